@@ -9,7 +9,7 @@ train_dataloader = dict(
     batch_size=16,
     dataset=dict(
         object_length=24,
-        crop=dict(size=192, angles="any", zoom=(0.7, 1.45), near_object=0.75, far_zoom=0.06),
+        crop=dict(size=192, angles="any", zoom=(0.7, 1.45), near_object=0.75, far_zoom=0.12),
         revisit=0.15,
         pipeline=[
             dict(type="mmaerial.RandomCoarsen"),

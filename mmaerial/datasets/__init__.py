@@ -1,6 +1,7 @@
 """Datasets that keep whole scenes, and cut crops and tiles on the fly."""
 
+from mmaerial.datasets.joining import join_crops
 from mmaerial.datasets.scene_dataset import SceneDataset
 from mmaerial.datasets.transforms import ColourJitter, PackCropInputs, RandomCoarsen
 
-__all__ = ["ColourJitter", "PackCropInputs", "RandomCoarsen", "SceneDataset"]
+__all__ = ["ColourJitter", "PackCropInputs", "RandomCoarsen", "SceneDataset", "join_crops"]

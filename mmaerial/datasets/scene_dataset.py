@@ -15,10 +15,11 @@ from mmaerial.errors import InputError
 from mmaerial.formats import read_labels
 from mmaerial.rasters import image_size
 from mmaerial.registry import DATASETS
-from mmaerial.scenes.cropping import Cropper
+from mmaerial.scenes.cropping import Cropper, Spot
 from mmaerial.scenes.tiling import Tiling
 
 DEFAULT_TILING = {"size": 1024, "overlap": 128}
+_UNTRUSTED_LENGTHS = 3  # this near to a label, most "false" alarms are objects that the labeller missed
 
 
 @DATASETS.register_module()
@@ -93,10 +94,14 @@ class SceneDataset(BaseDataset):
         item = self.data_list[idx]
         return self._tile(item["scene"], item["tile"]) if self.test_mode else self._crop(item["scene"])
 
-    def note_false_alarm(self, image: str, point: np.ndarray) -> None:
+    def note_false_alarm(self, image: str, spot: Spot) -> None:
         """Remember a place in one of our scenes. Other datasets' images are passed over."""
-        if self._revisit and image in self._scene_numbers:
-            self._hard_spots.add(self._scene_numbers[image], point)
+        if not self._revisit or (number := self._scene_numbers.get(image)) is None:
+            return
+        gaps = np.linalg.norm(self.scenes[number].objects.quads[:, 0] - spot.point, axis=1)
+        is_among_objects = (gaps < _UNTRUSTED_LENGTHS * self._lengths[number]).any()
+        if not is_among_objects or self._cropper.is_far(spot.scale / self.scales[number]):
+            self._hard_spots.add(number, spot)
 
     def _crop_items(self) -> list[dict]:
         self._hard_spots = HardSpots()
@@ -117,15 +122,17 @@ class SceneDataset(BaseDataset):
         ]
 
     def _crop(self, number: int) -> dict | None:
-        spot = self._hard_spots.draw() if np.random.random() < self._revisit else None
-        wanted, focus = spot or (number, None)
+        revisited = self._hard_spots.draw() if np.random.random() < self._revisit else None
+        wanted, spot = revisited or (number, None)
         number = self._rasters.affordable(wanted)
         scene = self.scenes[number]
-        focus = focus if number == wanted else None
-        crop = self._cropper(self._rasters[number], scene.objects, self.scales[number], self._lengths[number], focus)
+        spot = spot if number == wanted else None
+        crop = self._cropper(self._rasters[number], scene.objects, self.scales[number], self._lengths[number], spot)
         packed = self.pipeline(crop.pixels, crop.objects, img_path=str(scene.image), is_oriented=scene.oriented)
         if packed is not None and self._revisit:
-            packed["data_samples"].set_field(crop.to_scene, "to_scene", field_type="metainfo")
+            # A revisit reports nothing, or unlabelled objects, which never stop raising alarms, would fill the ring.
+            sources = [None if spot else (str(scene.image), crop.to_scene)]
+            packed["data_samples"].set_field(sources, "crop_sources", field_type="metainfo")
         return packed
 
     def _tile(self, number: int, tile: int) -> dict | None:

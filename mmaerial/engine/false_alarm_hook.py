@@ -1,5 +1,6 @@
 """Training against false alarms."""
 
+import math
 from typing import Any
 
 from mmengine.hooks import Hook
@@ -7,6 +8,7 @@ from mmengine.runner import Runner
 
 from mmaerial.datasets.scene_dataset import scene_datasets
 from mmaerial.registry import HOOKS
+from mmaerial.scenes.cropping import Spot
 
 
 @HOOKS.register_module()
@@ -19,9 +21,10 @@ class FalseAlarmHook(Hook):
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         model = getattr(runner.model, "module", runner.model)
         datasets = list(scene_datasets(runner.train_dataloader.dataset))
-        for sample, (x, y, score) in zip(
-            data_batch["data_samples"], model.bbox_head.worst_background.tolist(), strict=True
-        ):
-            if score >= self.min_score and "to_scene" in sample:
+        sources = [source for sample in data_batch["data_samples"] for source in sample.get("crop_sources", [None])]
+        for source, (x, y, score) in zip(sources, model.bbox_head.worst_background.tolist(), strict=True):
+            if score >= self.min_score and source:
+                image, to_scene = source
+                spot = Spot(to_scene @ (x, y, 1), 1 / math.hypot(*to_scene[:, 0]))
                 for dataset in datasets:
-                    dataset.note_false_alarm(sample.img_path, sample.to_scene @ (x, y, 1))
+                    dataset.note_false_alarm(image, spot)

@@ -16,11 +16,13 @@ class CropPreprocessor(DetDataPreprocessor):
 
     def forward(self, data: dict, training: bool = False) -> dict:
         crops = data["inputs"]
-        shapes = {crop.shape for crop in crops}
-        is_regular = len(shapes) == 1 and not any(side % self.pad_size_divisor for side in crops[0].shape[1:])
+        is_joined = isinstance(crops, torch.Tensor)
+        is_even = is_joined or len({crop.shape for crop in crops}) == 1
+        is_regular = is_even and not any(side % self.pad_size_divisor for side in crops[0].shape[1:])
         if not training or not is_regular or self.batch_augments or self._channel_conversion:
             return super().forward(data, training)
-        batch = torch.stack([crop.permute(1, 2, 0) for crop in crops]).to(self.device).float()
+        batch = crops.permute(0, 2, 3, 1) if is_joined else torch.stack([crop.permute(1, 2, 0) for crop in crops])
+        batch = batch.to(self.device, non_blocking=True).contiguous().float()
         rows = batch.flatten(2)  # long rows vectorise; an axis of three channels does not
         width = batch.shape[2]
         rows.sub_(self.mean.flatten().repeat(width)).div_(self.std.flatten().repeat(width))

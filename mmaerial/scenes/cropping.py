@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +14,8 @@ from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.grid import Window
 from mmaerial.scenes.raster import BLANK, Raster, reduction_step
 
-_FAR_ZOOMS = ((1 / 8, 1 / 2.8), (1 / 8, 1 / 2.8), (2.8, 4.0))
+_PROBED_SCALES = np.geomspace(1 / 8, 4, 101)
+_ZOOM_MARGIN = 1.15
 _PLAUSIBLE_LENGTHS = (0.5, 2.5)  # of the usual length
 
 
@@ -22,6 +23,13 @@ class Crop(NamedTuple):
     pixels: np.ndarray  # RGB
     objects: Detections  # uncut; slivers are marked as ignored
     to_scene: np.ndarray  # (2, 3)
+
+
+class Spot(NamedTuple):
+    """A place in a scene, and the scale at which it was seen."""
+
+    point: np.ndarray
+    scale: float
 
 
 @dataclass(frozen=True)
@@ -35,8 +43,8 @@ class Cropper:
         mirror: whether half of the crops are mirrored.
         zoom: the range of a random factor on the scene's scale.
         near_object: the share of crops placed around an object; the rest fall anywhere.
-        far_zoom: the share of crops at a quite wrong scale, in which nothing is to be found. They teach
-            a model that a house from high up is no car, which choosing the scale by probing relies on.
+        far_zoom: the share of crops at any other scale that probing may try, in which nothing is to be found.
+            They teach a model that a house from high up is no car, and neither is gravel from close by.
         min_visible: an object with less of its envelope in the crop is ignored.
     """
 
@@ -54,25 +62,40 @@ class Cropper:
         labels: Detections,
         scale: float,
         usual_length: float = 1.0,
-        focus: np.ndarray | None = None,
+        spot: Spot | None = None,
     ) -> Crop:
-        """Cut a random crop, around ``focus`` if given. ``usual_length`` is in scene pixels."""
+        """Cut a random crop, around ``spot`` if given. ``usual_length`` is in scene pixels."""
         size = np.broadcast_to(self.size, 2)
-        is_far = focus is None and random.random() < self.far_zoom
-        low, high = _FAR_ZOOMS[random.randint(len(_FAR_ZOOMS))] if is_far else self.zoom
-        zoom = low * (high / low) ** random.random()
-        linear = self._random_turn() * scale * zoom
+        far_scale = self._far_scale(scale, spot)
+        low, high = self.zoom
+        crop_scale = far_scale or scale * low * (high / low) ** random.random()
+        linear = self._random_turn() * crop_scale
         inverse = np.linalg.inv(linear)
 
-        centre = self._random_centre(raster, labels, size, inverse, focus)
+        focus = spot.point if spot else None
+        if not spot and len(labels) and random.random() < self.near_object / (3 if far_scale else 1):
+            focus = labels.quads[random.randint(len(labels))].mean(0)
+        centre = _random_centre(raster, size, inverse, focus)
         origin = np.round(centre - inverse @ size / 2)  # whole, so that unscaled quarter turns do not blur
         to_scene = np.column_stack([inverse, origin])
         objects = self._objects(labels, linear, origin, size)
-        if is_far:
+        if far_scale:
             lengths = np.ptp(objects.quads, axis=1).max(1, initial=0) / (usual_length * scale)
-            plausible = objects[(lengths > _PLAUSIBLE_LENGTHS[0]) & (lengths < _PLAUSIBLE_LENGTHS[1])]
+            plausible = objects[_is_plausible(lengths) | _is_plausible(far_scale / scale)]
             objects = replace(plausible, ignored=np.ones(len(plausible), bool))
-        return Crop(_warped(raster, to_scene, size, reduction_step(scale * zoom)), objects, to_scene)
+        return Crop(_warped(raster, to_scene, size, reduction_step(crop_scale)), objects, to_scene)
+
+    def is_far(self, zoom: Any) -> Any:
+        """Whether a factor on a scene's scale lies clear of the range at which objects are taught."""
+        return (zoom < self.zoom[0] / _ZOOM_MARGIN) | (zoom > self.zoom[1] * _ZOOM_MARGIN)
+
+    def _far_scale(self, scale: float, spot: Spot | None) -> float | None:
+        if spot:
+            return spot.scale if self.is_far(spot.scale / scale) else None
+        if random.random() >= self.far_zoom:
+            return None
+        choices = _PROBED_SCALES[self.is_far(_PROBED_SCALES / scale)]
+        return float(random.choice(choices)) if len(choices) else None
 
     def _random_turn(self) -> np.ndarray:
         degrees = (
@@ -81,22 +104,6 @@ class Cropper:
         cos, sin = round(math.cos(math.radians(degrees)), 12), round(math.sin(math.radians(degrees)), 12)
         side = -1 if self.mirror and random.random() < 0.5 else 1
         return np.array([[cos * side, -sin * side], [sin, cos]])
-
-    def _random_centre(
-        self,
-        raster: Raster,
-        objects: Detections,
-        size: np.ndarray,
-        inverse: np.ndarray,
-        focus: np.ndarray | None,
-    ) -> np.ndarray:
-        extent = np.array([raster.width, raster.height])
-        if focus is None and len(objects) and random.random() < self.near_object:
-            focus = objects.quads[random.randint(len(objects))].mean(0)
-        if focus is None:
-            margin = np.minimum(np.abs(inverse) @ size / 4, extent / 2)
-            return random.uniform(margin, extent - margin)
-        return np.clip(focus + inverse @ (random.uniform(-0.4, 0.4, 2) * size), 0, extent)
 
     def _objects(self, objects: Detections, linear: np.ndarray, origin: np.ndarray, size: np.ndarray) -> Detections:
         quads = ((objects.quads.reshape(-1, 2) - origin) @ linear.T).reshape(-1, 4, 2)
@@ -108,6 +115,18 @@ class Cropper:
         visible = (sides[seen] / (boxes[seen, 2:] - boxes[seen, :2])).prod(1)
         ignored = objects.ignored[seen] | (visible < self.min_visible)
         return Detections(quads[seen], objects.scores[seen], objects.labels[seen], ignored, objects.classes)
+
+
+def _is_plausible(lengths: Any) -> Any:
+    return (lengths > _PLAUSIBLE_LENGTHS[0]) & (lengths < _PLAUSIBLE_LENGTHS[1])
+
+
+def _random_centre(raster: Raster, size: np.ndarray, inverse: np.ndarray, focus: np.ndarray | None) -> np.ndarray:
+    extent = np.array([raster.width, raster.height])
+    if focus is None:
+        margin = np.minimum(np.abs(inverse) @ size / 4, extent / 2)
+        return random.uniform(margin, extent - margin)
+    return np.clip(focus + inverse @ (random.uniform(-0.4, 0.4, 2) * size), 0, extent)
 
 
 def _warped(raster: Raster, to_scene: np.ndarray, size: np.ndarray, step: int) -> np.ndarray:

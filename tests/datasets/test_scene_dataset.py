@@ -1,12 +1,15 @@
+import cv2
 import numpy as np
 import pytest
 import shapely
-from mmengine import init_default_scope
+from mmdet.registry import DATASETS, MODELS
+from mmengine import Config, init_default_scope
+from mmengine.dataset import pseudo_collate
 from PIL import Image
 
-from mmaerial import InputError
-from mmaerial.datasets import SceneDataset, scene_cache
-from mmaerial.scenes.cropping import Cropper
+from mmaerial import InputError, config_path
+from mmaerial.datasets import SceneDataset, join_crops, scene_cache
+from mmaerial.scenes.cropping import Cropper, Spot
 from mmaerial.scenes.raster import MemoryRaster, Patch
 from tests.helpers import BlobDetector, as_detections, write_raster, write_yolo_set
 
@@ -87,11 +90,57 @@ def test_a_set_that_does_not_fit_the_cache_is_not_decoded_for_every_crop(tmp_pat
     assert len(opened) < 40
 
 
-def test_reported_false_alarms_are_revisited(tmp_path):
-    root = write_yolo_set(tmp_path, [(900, 900)] * 2)
-    dataset = SceneDataset(str(root), split="train", crop={"size": 32}, revisit=1.0, pipeline=PIPELINE)
+def marked_scene(root):
+    """One 24-pixel car at (100, 100), and a white 8-pixel square at (700, 200), on black."""
+    for part in ("images", "labels"):
+        (root / part / "train").mkdir(parents=True)
+    image = np.zeros((1000, 1000, 3), np.uint8)
+    image[196:204, 696:704] = 255
+    cv2.imwrite(str(root / "images/train/0.png"), image)
+    (root / "labels/train/0.txt").write_text("0 0.1 0.1 0.024 0.012")
+    return str(root / "images/train/0.png")
+
+
+def revisiting(root, spot):
+    image = marked_scene(root)
+    pipeline = [{"type": "mmaerial.PackCropInputs"}]
+    dataset = SceneDataset(str(root), split="train", crop={"size": 160}, revisit=1.0, pipeline=pipeline)
     for _ in range(300):
-        dataset.note_false_alarm(str(root / "images/train/1.png"), np.array([700, 200]))
-    sample = dataset[0]["data_samples"]
-    assert sample.img_path.endswith("1.png")
-    assert sample.to_scene @ [16, 16, 1] == pytest.approx([700, 200], abs=16)
+        dataset.note_false_alarm(image, spot)
+    return dataset
+
+
+@pytest.mark.parametrize("scale", [1, 2, 0.5])
+def test_a_false_alarm_is_revisited_at_the_scale_at_which_it_arose(tmp_path, scale):
+    crop = revisiting(tmp_path, Spot(np.array([700, 200]), scale))[0]
+    assert crop["inputs"][0].sum() / 255 == pytest.approx((8 * scale) ** 2, rel=0.05)
+    assert crop["data_samples"].crop_sources == [None]
+
+
+def test_an_alarm_beside_a_label_is_not_trusted_to_be_false(tmp_path):
+    assert revisiting(tmp_path, Spot(np.array([130, 100]), 1))[0]["data_samples"].crop_sources != [None]
+
+
+def test_crops_at_a_wrong_scale_teach_no_object_and_span_what_probing_tries(tmp_path):
+    marked_scene(tmp_path)
+    crop, pipeline = {"size": 32, "zoom": (0.7, 1.45), "far_zoom": 1}, [{"type": "mmaerial.PackCropInputs"}]
+    dataset = SceneDataset(str(tmp_path), split="train", crop=crop, revisit=0.1, pipeline=pipeline)
+    np.random.seed(0)
+    samples = [dataset[0]["data_samples"] for _ in range(300)]
+    scales = np.array([abs(np.linalg.det(sample.crop_sources[0][1][:, :2])) ** -0.5 for sample in samples])
+    assert not any(len(sample.gt_instances) for sample in samples)
+    assert scales.min() < 0.14 < 3.6 < scales.max()
+    assert not ((scales > 0.7) & (scales < 1.45)).any()
+
+
+def test_joined_crops_give_the_losses_of_separate_ones(tmp_path):
+    config = Config.fromfile(config_path("kestrel/kestrel_dota-vehicles.py"))
+    changes = {"data_root": str(write_yolo_set(tmp_path, lengths=(26, 36))), "metainfo": None, "crop": {"size": 64}}
+    dataset, model = DATASETS.build({**config.train_dataloader.dataset, **changes}), MODELS.build(config.model)
+    crops = [dataset[0] for _ in range(12)]
+    assert sum(len(crop["data_samples"].ignored_instances) for crop in crops[1:])
+
+    def losses(batch):
+        return {name: loss.item() for name, loss in model(**model.data_preprocessor(batch, True), mode="loss").items()}
+
+    assert losses(join_crops(crops)) == pytest.approx(losses(pseudo_collate(crops)))

@@ -95,7 +95,7 @@ class CentreCellHead(BaseDenseHead):
         losses = {f"loss_{name}": _LOSS_WEIGHTS[name] * loss for name, loss in losses.items()}
 
         ignored = [get_box_tensor(gt.bboxes) if gt else torch.zeros(0, 4) for gt in batch_gt_instances_ignore]
-        boxes, owners = torch.cat(ignored).to(device) / self.stride, _owners(ignored).to(device)
+        boxes, owners = torch.cat(ignored).to(device) / self.stride, _images(batch_gt_instances_ignore).to(device)
         taught = ~covered_cells(boxes, owners, (batch, height, width)).flatten()
         taught[cells] = True
 
@@ -151,9 +151,8 @@ class CentreCellHead(BaseDenseHead):
             rects = F.pad(bbox_xyxy_to_cxcywh(torch.cat([get_box_tensor(gt.bboxes) for gt in batch])), (0, 1))
             is_oriented = rects.new_zeros(len(rects), dtype=torch.bool)
         rects[:, :4] /= self.stride
-        labels = [gt.labels for gt in batch]
         real = rects[:, 2:4].amin(1) > 0
-        return rects[real], is_oriented[real], torch.cat(labels)[real], _owners(labels)[real]
+        return rects[real], is_oriented[real], torch.cat([gt.labels for gt in batch])[real], _images(batch)[real.cpu()]
 
     def _note_worst_background(self, scores: Tensor, taken: Tensor) -> None:
         on_object = torch.zeros_like(scores).flatten().index_fill_(0, taken, 1).view_as(scores)
@@ -163,6 +162,8 @@ class CentreCellHead(BaseDenseHead):
         self.worst_background = torch.stack([x, y, score], 1)
 
 
-def _owners(parts: list[Tensor]) -> Tensor:
-    """For the rows of all parts joined, the part that each came from."""
-    return torch.repeat_interleave(torch.tensor([len(part) for part in parts], device=parts[0].device))
+def _images(batch: Sequence[InstanceData | None]) -> Tensor:
+    """For each instance of the batch, the place of its image, which ``join_crops`` may have noted already."""
+    if batch[0] is not None and "images" in batch[0]:
+        return batch[0].images
+    return torch.repeat_interleave(torch.tensor([len(instances or ()) for instances in batch]))
