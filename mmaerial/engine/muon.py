@@ -1,5 +1,6 @@
 """Muon (Jordan et al.) for convolutions. Torch's own takes only matrices, and has no rule for the rest."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import torch
@@ -25,33 +26,59 @@ class ConvMuon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            rate, (beta, square_beta) = group["lr"], group["betas"]
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                state = self.state[weight]
-                is_kernel = weight.ndim > 1 and len(weight) >= _LEAST_FILTERS
-                if not state:
+            weights = [weight for weight in group["params"] if weight.grad is not None]
+            for weight in weights:
+                if not (state := self.state[weight]):
                     state.update(step=0, mean=torch.zeros_like(weight))
-                    state.update({} if is_kernel else {"square": torch.zeros_like(weight)})
+                    state.update({} if _is_kernel(weight) else {"square": torch.zeros_like(weight)})
                 state["step"] += 1
-                mean = state["mean"].lerp_(weight.grad, 1 - beta)
-                if is_kernel:
-                    update = _orthogonalised(weight.grad.lerp(mean, beta).reshape(len(weight), -1))
-                    weight.mul_(1 - rate * group["weight_decay"])
-                    weight.add_(update.reshape(weight.shape), alpha=-rate * _ADAM_STEP_SIZE * max(update.shape) ** 0.5)
-                else:
-                    square = state["square"].lerp_(weight.grad.square(), 1 - square_beta)
-                    spread = (square / (1 - square_beta ** state["step"])).sqrt_().add_(1e-8)
-                    weight.addcdiv_(mean, spread, value=-rate / (1 - beta ** state["step"]))
+            if kernels := [weight for weight in weights if _is_kernel(weight)]:
+                self._muon(kernels, group)
+            if others := [weight for weight in weights if not _is_kernel(weight)]:
+                self._adam(others, group)
+
+    # Both work on whole lists, as a GPU spends more on launching a small operation than on running it.
+
+    def _muon(self, kernels: list[Tensor], group: dict) -> None:
+        rate, beta = group["lr"], group["betas"][0]
+        gradients, means = _gradients(kernels), [self.state[kernel]["mean"] for kernel in kernels]
+        torch._foreach_lerp_(means, gradients, 1 - beta)
+        torch._foreach_mul_(kernels, 1 - rate * group["weight_decay"])
+        alike = defaultdict(list)
+        for kernel, ahead in zip(kernels, torch._foreach_lerp(gradients, means, beta), strict=True):
+            alike[kernel.shape].append((kernel, ahead))
+        for pairs in alike.values():
+            same_kernels, aheads = zip(*pairs, strict=True)
+            stack = torch.stack(aheads)
+            updates = _orthogonalised(stack.flatten(2))
+            step = -rate * _ADAM_STEP_SIZE * max(updates.shape[1:]) ** 0.5
+            torch._foreach_add_(same_kernels, updates.reshape(stack.shape).unbind(), alpha=step)
+
+    def _adam(self, weights: list[Tensor], group: dict) -> None:
+        (beta, square_beta), gradients = group["betas"], _gradients(weights)
+        steps, means, squares = ([self.state[weight][key] for weight in weights] for key in ("step", "mean", "square"))
+        torch._foreach_lerp_(means, gradients, 1 - beta)
+        torch._foreach_lerp_(squares, torch._foreach_mul(gradients, gradients), 1 - square_beta)
+        spreads = torch._foreach_sqrt(torch._foreach_div(squares, [1 - square_beta**step for step in steps]))
+        torch._foreach_add_(spreads, 1e-8)
+        torch._foreach_addcdiv_(weights, means, spreads, [-group["lr"] / (1 - beta**step) for step in steps])
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
+def _is_kernel(weight: Tensor) -> bool:
+    return weight.ndim > 1 and len(weight) >= _LEAST_FILTERS
+
+
+def _gradients(weights: list[Tensor]) -> list[Tensor]:
+    return [weight.grad for weight in weights if weight.grad is not None]
+
+
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ
-    x = (matrix / (matrix.norm() + 1e-7)).to(torch.bfloat16 if has_fast_bfloat16(matrix.device) else torch.float32)
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    x = x.to(torch.bfloat16 if has_fast_bfloat16(x.device) else torch.float32)
     for _ in range(_ROUNDS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x

@@ -38,11 +38,9 @@ def fast_precision(model: torch.nn.Module) -> Iterator[None]:
 
 def use_channels_last(model: Any) -> None:
     """Lay kernels out as CPUs like them. MMCV's operators silently misread such maps, so none may reach them."""
-    if not hasattr(model, "backbone") or _has_mmcv_operators(model.backbone):
-        return
     if isinstance(getattr(model, "bbox_head", None), CentreCellHead) and not _has_mmcv_operators(model):
         model.to(memory_format=torch.channels_last)
-    else:
+    elif hasattr(model, "backbone") and not _has_mmcv_operators(model.backbone):
         model.backbone.to(memory_format=torch.channels_last)
         model.backbone.register_forward_hook(lambda _, __, maps: _each_tensor(maps, torch.Tensor.contiguous))
 
