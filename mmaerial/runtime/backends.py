@@ -2,9 +2,12 @@
 
 import os
 import platform
+from collections import Counter
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,8 @@ import numpy as np
 from mmaerial.errors import InputError
 from mmaerial.runtime.metadata import KEY
 from mmaerial.runtime.telemetry import import_quietly
+
+_USUAL_BYTES, _MOST_FIXED_SHAPES = 3 * 80 * 2**20, 4
 
 
 class OpenVino:
@@ -27,23 +32,46 @@ class OpenVino:
         place = ["framework", KEY]
         self.metadata = model.get_rt_info(place).astype(str) if model.has_rt_info(place) else None
         self.threads = _cores()
-        settings = {
-            "NUM_STREAMS": self.threads,
-            "INFERENCE_NUM_THREADS": self.threads,
-            "ENABLE_CPU_PINNING": False,
-            "INFERENCE_PRECISION_HINT": "f32",  # for layers that are not int8; bf16 would round scores
-        }
-        compiled = openvino.Core().compile_model(model, "CPU", settings)
-        self._idle: SimpleQueue[Any] = SimpleQueue()
-        for _ in range(self.threads):
-            self._idle.put(compiled.create_infer_request())
+        self._compile = partial(openvino.Core().compile_model, device_name="CPU", config=_settings(self.threads))
+        self._model, self._any_shape = model, self._requests(model)
+        self._fixed_shapes: dict[tuple[int, ...], SimpleQueue[Any]] = {}
+        self._bytes_seen: Counter[tuple[int, ...]] = Counter()
+        self._counting = Lock()
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
-        request = self._idle.get()
+        if self._has_become_usual(batch):
+            fixed = self._model.clone()
+            fixed.reshape(batch.shape)
+            self._fixed_shapes[batch.shape] = self._requests(fixed)
+        idle = self._fixed_shapes.get(batch.shape, self._any_shape)
+        request = idle.get()
         try:
             return request.infer([batch], share_inputs=True)[0]
         finally:
-            self._idle.put(request)
+            idle.put(request)
+
+    def _has_become_usual(self, batch: np.ndarray) -> bool:
+        """True once for a shape. Compiled for it, a network is a tenth faster, but compiling takes 0.1 s."""
+        with self._counting:
+            before = self._bytes_seen[batch.shape]
+            self._bytes_seen[batch.shape] += batch.nbytes
+            return before < _USUAL_BYTES <= before + batch.nbytes and len(self._fixed_shapes) < _MOST_FIXED_SHAPES
+
+    def _requests(self, model: Any) -> SimpleQueue[Any]:
+        compiled = self._compile(model)
+        idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(self.threads):
+            idle.put(compiled.create_infer_request())
+        return idle
+
+
+def _settings(threads: int) -> dict[str, object]:
+    return {
+        "NUM_STREAMS": threads,
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,
+        "INFERENCE_PRECISION_HINT": "f32",  # for layers that are not int8; bf16 would round scores
+    }
 
 
 class OnnxRuntime:

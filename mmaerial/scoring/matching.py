@@ -1,6 +1,6 @@
 """Deciding which detections are right, by the rule of Pascal VOC and DOTA."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -24,6 +24,7 @@ class Comparison:
     truth: Detections
     nearest: np.ndarray  # index into truth, or -1
     iou: np.ndarray
+    _verdicts: dict[float, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, found: Detections, truth: Detections, oriented: bool) -> "Comparison":
@@ -48,11 +49,13 @@ class Comparison:
 
     def verdicts(self, min_iou: float) -> np.ndarray:
         """The best detection on a label is a hit, and later ones are false alarms."""
-        verdicts = np.full(len(self.found), Verdict.FALSE_ALARM, np.int8)
-        close = np.flatnonzero((self.iou >= min_iou) & (self.nearest >= 0))
-        verdicts[close[np.unique(self.nearest[close], return_index=True)[1]]] = Verdict.HIT
-        verdicts[close[self.truth.ignored[self.nearest[close]]]] = Verdict.IGNORED
-        return verdicts
+        if min_iou not in self._verdicts:
+            verdicts = np.full(len(self.found), Verdict.FALSE_ALARM, np.int8)
+            close = np.flatnonzero((self.iou >= min_iou) & (self.nearest >= 0))
+            verdicts[close[np.unique(self.nearest[close], return_index=True)[1]]] = Verdict.HIT
+            verdicts[close[self.truth.ignored[self.nearest[close]]]] = Verdict.IGNORED
+            self._verdicts[min_iou] = verdicts
+        return self._verdicts[min_iou]
 
     def outcomes(self, min_iou: float, min_score: float) -> tuple[Detections, Detections, Detections]:
         """The hits, misses and false alarms at one threshold."""

@@ -6,6 +6,7 @@ import pytest
 
 from mmaerial import Detector, InputError
 from mmaerial.catalogue import BUNDLED_CHECKPOINT, BUNDLED_MODEL
+from mmaerial.runtime import backends
 from mmaerial.runtime.backends import BACKENDS
 from mmaerial.runtime.decoding import decode_map
 from mmaerial.scoring.curves import Curve
@@ -69,3 +70,13 @@ def test_the_runtime_is_first_called_from_one_thread(monkeypatch):
         )
     Detector()
     assert callers == [threading.current_thread()]
+
+
+def test_a_network_compiled_for_a_usual_shape_gives_the_same_map(monkeypatch, car_parks):
+    pytest.importorskip("openvino")
+    tile, other = (np.ascontiguousarray(car_parks[0][None, :side, :256]) for side in (256, 128))
+    monkeypatch.setattr(backends, "_USUAL_BYTES", 2 * tile.nbytes)
+    network = BACKENDS["openvino"](BUNDLED_MODEL)
+    maps = [network(batch) for batch in (other, tile, tile, tile, other)]
+    assert list(network._fixed_shapes) == [tile.shape]
+    assert maps[3] == pytest.approx(maps[1], abs=1e-4) and (maps[4] == maps[0]).all()
