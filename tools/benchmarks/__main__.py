@@ -13,6 +13,7 @@ SECTIONS = (
     "mosaics",
     "photos",
     "places",
+    "papers",
     "slicing",
     "merging",
     "scoring",
@@ -35,11 +36,8 @@ def main() -> None:
         "--data", type=Path, default=Path("data"), help="the folder that holds dota-vehicles, large-scenes and the rest"
     )
     add("--peer-python", type=Path, default=Path(".venv-peers/bin/python"))
-    add(
-        "--peer-weights",
-        type=Path,
-        help="trained on our classes; without them the peer is timed untrained, and not scored",
-    )
+    add("--trained", type=Path, default=Path("work_dirs/benchmarks"), help="keeps the models that sections train")
+    add("--minutes", type=float, default=30, help="of one core, for each model that is not there yet")
     add("--config", type=Path, help="for slicing: the model that both SAHI and we run")
     add("--checkpoint", type=Path)
     options = parser.parse_args()

@@ -1,22 +1,39 @@
 """The peer, Ultralytics YOLO26n under SAHI. Run it with the peers' own Python.
 
-peer.py export WEIGHTS|none FOLDER IMAGES  leave peer.pt and its OpenVINO forms in FOLDER
-peer.py cold|warm MODEL OUT.csv IMAGE...   detect, and print each image's seconds
+peer.py train DATA.yaml FOLDER MINUTES      leave FOLDER/weights/last.pt
+peer.py export WEIGHTS|.yaml FOLDER IMAGES  leave peer.pt and its OpenVINO forms in FOLDER
+peer.py cold|warm MODEL OUT.csv IMAGE...    detect, and print each image's seconds
 """
 
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
-TILE = 1024
+TILE, CROP = 1024, 192
+
+
+def train(data: str, folder: str, minutes: str) -> None:
+    """From scratch on one thread. Its own recipe, but for a step at every batch, which suits a short run."""
+    import torch
+    from ultralytics import YOLO
+    from ultralytics.engine import trainer
+
+    trainer.time = SimpleNamespace(time=time.process_time, sleep=time.sleep)  # so that its time limit is in CPU time
+    model, place = YOLO("yolo26n.yaml"), {"project": Path(folder).absolute().parent, "name": Path(folder).name}
+    model.add_callback("on_train_start", lambda _: torch.set_num_threads(1))
+    short_run = {"time": float(minutes) / 60, "nbs": 16, "warmup_epochs": 0.5, "flipud": 0.5}
+    quiet = {"val": False, "plots": False, "exist_ok": True}
+    model.train(data=data, imgsz=CROP, batch=16, workers=0, cache=True, device="cpu", **short_run, **place, **quiet)
 
 
 def export(weights: str, folder: str, images: str) -> None:
     from ultralytics import YOLO
 
     checkpoint, data = Path(folder, "peer.pt"), Path(folder, "calibration.yaml")
-    YOLO("yolo26n-obb.yaml" if weights == "none" else weights).save(checkpoint)
+    YOLO(weights).save(checkpoint)
     data.write_text(f"train: {images}\nval: {images}\nnc: {len(YOLO(checkpoint).names)}\n")
     YOLO(checkpoint).export(format="openvino", imgsz=TILE)
     YOLO(checkpoint).export(format="openvino", imgsz=TILE, int8=True, data=str(data))
@@ -41,4 +58,4 @@ if __name__ == "__main__":
         if verb in ("cold", "warm"):
             detect(verb == "warm", *arguments)
         else:
-            export(*arguments)
+            {"train": train, "export": export}[verb](*arguments)

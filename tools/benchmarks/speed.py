@@ -1,36 +1,58 @@
-"""Kestrel against YOLO26n-obb under SAHI, on the three large scenes, decoding included"""
+"""Kestrel against YOLO26n under SAHI, on the three large scenes, decoding included"""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from mmaerial import Detector
+from mmaerial.catalogue import BUNDLED_MODEL
 from mmaerial.formats import read_labels
 from mmaerial.rasters import image_size
+from tools.benchmarks import trained
 from tools.benchmarks.inputs import large_scenes
-from tools.benchmarks.measure import MMAERIAL, car_ap, header, row, run_process, warm_seconds
+from tools.benchmarks.measure import MMAERIAL, Run, car_ap, header, row, run_process, warm_seconds
 
-_PEERS = {"torch": "peer.pt", "OpenVINO, float": "peer_openvino_model", "OpenVINO, int8": "peer_int8_openvino_model"}
+_PEERS = {"torch": "peer.pt", "OpenVINO float": "peer_openvino_model", "OpenVINO int8": "peer_int8_openvino_model"}
+
+
+class _Timing(NamedTuple):
+    name: str
+    process: Run
+    warm: float
+    results: Path | None
 
 
 def run(options: Namespace, scratch: Path) -> None:
-    scenes, labels, out = large_scenes(options.data), read_labels(options.data / "large-scenes"), scratch / "out.csv"
+    scenes, labels = large_scenes(options.data), read_labels(options.data / "large-scenes")
     megapixels = sum(width * height for width, height in map(image_size, scenes)) / 1e6
-    peer = partial(run_process, options.peer_python, Path(__file__).with_name("peer.py"))
-    calibration = scratch / "images"
+    header("Detector", "Process, s", "Times ours", "Warm, s", "Times ours", "Warm, MP/s", "Peak MB", "AP50")
+    first = None
+    for timing in _timings(options, scenes, scratch):
+        name, process, warm, results = timing
+        first = first or timing
+        times = (process.seconds, process.seconds / first.process.seconds, warm, warm / first.warm)
+        row(name, *times, megapixels / warm, process.megabytes, car_ap(results, labels) if results else "")
+
+
+def _timings(options: Namespace, scenes: list[Path], scratch: Path) -> Iterator[_Timing]:
+    out, alike, short_run = scratch / "out.csv", scratch / "alike.onnx", trained.ours(options, "kestrel")
+    run_process(MMAERIAL, "export", short_run.config, short_run.checkpoint, "--out", alike)
+    peers = {"YOLO26n, trained alike": trained.peer(options), "YOLO26n-obb, untrained": "yolo26n-obb.yaml"}
+
+    for name, model in (("Kestrel, bundled", BUNDLED_MODEL), ("Kestrel, trained alike", alike)):
+        process = run_process(MMAERIAL, "detect", *scenes, "--model", model, "--score", 0.05, "--out", out, repeats=5)
+        detect = Detector(model, score=0.05).detect
+        yield _Timing(name, process, warm_seconds(lambda detect=detect: list(map(detect, scenes))), out)
+
+    peer, calibration = partial(run_process, options.peer_python, trained.PEER_SCRIPT), scratch / "images"
     calibration.mkdir()
     for image in sorted((options.data / "dota-vehicles/images/train").iterdir())[::25]:
         (calibration / image.name).symlink_to(image.resolve())
-    peer("export", options.peer_weights or "none", scratch, calibration)
-
-    header("Detector", "Process, s", "Times ours", "Warm, s", "Times ours", "Warm, MP/s", "Peak MB", "AP50")
-    ours = run_process(MMAERIAL, "detect", *scenes, "--score", 0.05, "--out", out, repeats=5)
-    detector = Detector(score=0.05)
-    our_warm = warm_seconds(lambda: [detector.detect(scene) for scene in scenes])
-    row("Kestrel", ours.seconds, 1, our_warm, 1, megapixels / our_warm, ours.megabytes, car_ap(out, labels))
-    for name, model in _PEERS.items():
-        cold = peer("cold", scratch / model, out, *scenes)
-        warm = sum(peer("warm", scratch / model, out, *scenes).report)
-        ap = car_ap(out, labels) if options.peer_weights else "untrained"
-        times = (cold.seconds, cold.seconds / ours.seconds, warm, warm / our_warm)
-        row(f"YOLO26n-obb, {name}", *times, megapixels / warm, cold.megabytes, ap)
+    for name, weights in peers.items():
+        peer("export", weights, scratch, calibration)
+        for runtime, model in _PEERS.items():
+            process = peer("cold", scratch / model, out, *scenes)
+            warm = sum(peer("warm", scratch / model, out, *scenes).report)
+            yield _Timing(f"{name}, {runtime}", process, warm, out if isinstance(weights, Path) else None)

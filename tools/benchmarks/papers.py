@@ -1,0 +1,43 @@
+"""The papers' detectors and Kestrel, trained alike, on the dota-vehicles validation split"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from mmaerial import Detector
+from mmaerial.formats import read_labels, table
+from mmaerial.rasters import image_size
+from mmaerial.scoring.evaluation import Evaluation
+from tools.benchmarks import trained
+from tools.benchmarks.measure import MMAERIAL, header, row, run_process, warm_seconds
+
+_ROWS = {
+    "Faster R-CNN, VGG16": "faster-rcnn-vgg16",
+    "with small anchors": "faster-rcnn-vgg16-small-anchors",
+    "HFM Faster R-CNN": "hfm-rcnn",
+    "DAR-Net's baseline": "darnet-baseline",
+    "DAR-Net": "darnet",
+    "Kestrel": "kestrel",
+}
+
+
+def run(options: Namespace, scratch: Path) -> None:
+    labels = read_labels(options.data / "dota-vehicles", split="val")
+    images = [scene.image for scene in labels.scenes]
+    timed = sorted(images, key=_megapixels)[len(images) // 2]
+    header("Detector", "Steps", "Car AP50", "Car F1", "Large-vehicle AP50", "Weights, M", "MP/s")
+    for title, name in _ROWS.items():
+        model = trained.ours(options, name)
+        results = model.checkpoint.with_suffix(".csv")  # kept, as a Faster R-CNN takes ten minutes over it
+        if not results.exists():
+            files = ("--model", model.config, "--weights", model.checkpoint)
+            run_process(MMAERIAL, "detect", *images, *files, "--score", 0.05, "--out", results)
+        cars, large = Evaluation.of(name, table.read(results), labels).figures["classes"].values()
+        detect = Detector(model.config, model.checkpoint, score=0.05).detect
+        speed = _megapixels(timed) / warm_seconds(lambda detect=detect: detect(timed), repeats=1)
+        figures = (f"{value:.3f}" for value in (cars["ap_area"], cars["f1"], large["ap_area"]))
+        row(title, f"{model.steps:,}", *figures, model.weights / 1e6, speed)
+
+
+def _megapixels(image: Path) -> float:
+    width, height = image_size(image)
+    return width * height / 1e6
