@@ -18,7 +18,10 @@ _CONFIDENT, _SURE = 0.35, 0.8  # scores
 # Support, in sure cars. One window cannot settle it, as it may hold a row of vans or of sheds.
 _ENOUGH, _MOST_FROM_A_WINDOW, _PROMISING, _BARELY_ENOUGH = 4.0, 2.0, 1.9, 0.05
 _SAME_LENGTH_OCTAVES, _NEAR_OCTAVES, _SETTLED_OCTAVES = 0.35, 0.8, 0.1
+_OTHERS_LEAD = 5  # times the first class's support, at which other classes decide
 _CHECKS, _CHECK_WINDOWS = 3, 6
+# Enlarged more than this, any grain looks like cars, and each check would measure them smaller.
+_MOST_SCALE = 8 / 3
 
 
 def probe_object_length(raster: Raster, detector: TileDetector, usual: float) -> float | None:
@@ -43,7 +46,8 @@ def probe_object_length(raster: Raster, detector: TileDetector, usual: float) ->
         start, stop = stop, min(2 * stop, budget)
 
     best_for_others = max(others, key=others.__getitem__)
-    if others[best_for_others] > _ENOUGH and evidence.support < _PROMISING:
+    decisive = min(_ENOUGH, _OTHERS_LEAD * max(evidence.support, _BARELY_ENOUGH))
+    if others[best_for_others] > decisive and evidence.support < _PROMISING:
         return usual / best_for_others
     return _checked(raster, detector, usual, evidence) if evidence.support >= _BARELY_ENOUGH else None
 
@@ -74,16 +78,17 @@ class _Evidence:
 
 def _checked(raster: Raster, detector: TileDetector, usual: float, evidence: _Evidence) -> float:
     """Measure again at the scale chosen, until it settles: at a wrong one, only the odd sizes show."""
-    length = evidence.length
+    shortest = usual / _MOST_SCALE
+    length = max(evidence.length, shortest)
     for _ in range(_CHECKS):
-        tiling = _tiling(raster, min(usual / length, 2 * _SCALES[-1]))
+        tiling = _tiling(raster, usual / length)
         grid = tiling.grid
         cells = (evidence.places // (tiling.step * grid.stride)).clip(0, (grid.columns - 1, grid.rows - 1))
         tiles, counts = np.unique(cells.astype(int) @ (1, grid.columns), return_counts=True)
         fullest = tiles[np.argsort(-counts, kind="stable")][:_CHECK_WINDOWS]
         found = Detections.concatenate(_search(raster, tiling, detector, fullest.tolist()))
         lengths = found[found.labels == 0].rects[:, 2]
-        previous, length = length, float(np.median(lengths)) if len(lengths) else length
+        previous, length = length, max(float(np.median(lengths)), shortest) if len(lengths) else length
         if abs(np.log2(length / previous)) < _SETTLED_OCTAVES:
             break
     return length
