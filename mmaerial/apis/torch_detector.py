@@ -13,7 +13,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from mmaerial.apis.loading import load_model, test_dataset
 from mmaerial.datasets.pixel_pipeline import PixelPipeline
-from mmaerial.engine.precision import fast_precision, use_channels_last
+from mmaerial.engine.precision import cast_box_heads, fast_precision, use_channels_last
 from mmaerial.errors import blame
 from mmaerial.evaluation.predictions import as_detections
 from mmaerial.models import CentreCellHead
@@ -33,6 +33,7 @@ class TorchDetector:
         use_channels_last(model)
         with blame(device, "is not a usable device", RuntimeError, AssertionError):
             self.network = model.to(device)
+        cast_box_heads(self.network)
         self.batch_size = 1 if device == "cpu" else _GPU_BATCH
         self._pipeline = PixelPipeline(test_dataset(settings).pipeline, tile or self.spec.tile)
         self._one_at_a_time = threading.Lock()

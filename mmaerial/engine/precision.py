@@ -29,11 +29,24 @@ def fast_precision(model: torch.nn.Module) -> Iterator[None]:
     """
     device = next(model.parameters()).device
     with ExitStack() as hooks:
-        for name, module in model.named_modules() if has_fast_bfloat16(device) else ():
-            is_layers = name.rpartition(".")[2] in ("backbone", "neck") or isinstance(module, _PLAIN_HEADS)
-            if is_layers and not _has_mmcv_operators(module):
-                _cast_inside(module, torch.autocast(device.type, torch.bfloat16), hooks)
+        for module in _castable_parts(model):
+            _cast_inside(module, torch.autocast(device.type, torch.bfloat16), hooks)
         yield
+
+
+def cast_box_heads(model: torch.nn.Module) -> None:
+    """For detection under :func:`fast_precision`, which would cast VGG's 120 million weights anew for each tile."""
+    for head in (part for part in _castable_parts(model) if isinstance(part, BBoxHead)):
+        for layer in head.modules():
+            if type(layer) is torch.nn.Linear:
+                layer.bfloat16()
+
+
+def _castable_parts(model: torch.nn.Module) -> Iterator[torch.nn.Module]:
+    for name, module in model.named_modules() if has_fast_bfloat16(next(model.parameters()).device) else ():
+        is_layers = name.rpartition(".")[2] in ("backbone", "neck") or isinstance(module, _PLAIN_HEADS)
+        if is_layers and not _has_mmcv_operators(module):
+            yield module
 
 
 def use_channels_last(model: Any) -> None:
