@@ -9,9 +9,12 @@ from mmaerial.errors import InputError
 
 EXPORTED_SUFFIXES = (".onnx", ".xml")
 BUNDLED_MODEL = WEIGHTS_ROOT / "kestrel.onnx"
+SLIM_MODEL = WEIGHTS_ROOT / "kestrel-slim.onnx"
 BUNDLED_CHECKPOINT = WEIGHTS_ROOT / "kestrel.pth"
 
 PathLike = str | os.PathLike[str]
+
+_BUNDLED: dict[PathLike, Path] = {"kestrel": BUNDLED_MODEL, "kestrel-slim": SLIM_MODEL}
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ def find_config(model: PathLike) -> Path:
 
 
 def find_model(model: PathLike | None, weights: PathLike | None) -> ModelFiles:
-    if model in (None, "kestrel") and not weights:
-        return ModelFiles(BUNDLED_MODEL)
+    if not weights and (bundled := _BUNDLED.get(model or "kestrel")):
+        return ModelFiles(bundled)
     if weights and not Path(weights).is_file():
         raise InputError(f"{weights}: no such file")
     for given in filter(None, (weights, model)):

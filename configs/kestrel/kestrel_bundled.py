@@ -1,4 +1,4 @@
-# The recipe of the bundled weights. To train on your own data, inherit kestrel_finetune.py instead.
+# The network and data of the bundled weights, with a schedule for a CPU. For your own data, see kestrel_finetune.py.
 _base_ = "kestrel_dota-vehicles.py"
 
 _dota = _base_.train_dataloader.dataset

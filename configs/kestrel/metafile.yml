@@ -11,3 +11,9 @@ Models:
   - Name: kestrel_dota-vehicles
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_dota-vehicles.py
+  - Name: kestrel_distilled
+    In Collection: Kestrel
+    Config: configs/kestrel/kestrel_distilled.py
+  - Name: kestrel-slim_distilled
+    In Collection: Kestrel
+    Config: configs/kestrel/kestrel-slim_distilled.py

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--model",
         metavar="CONFIG_OR_NAME",
-        help="a config, its name, a work folder or an exported model (default: bundled)",
+        help="kestrel (the default), kestrel-slim, a config, its name, a work folder or an exported model",
     )
     add("--weights", metavar="FILE", help="the checkpoint for a config")
     add("--out", type=Path, metavar="FILE", help=(

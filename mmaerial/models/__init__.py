@@ -2,6 +2,7 @@
 
 from mmaerial.models.backbones import VGG16, DARNet, KestrelNet, ZFNet
 from mmaerial.models.dense_heads import CentreCellHead, ScoredRPNHead
+from mmaerial.models.distillation import DistilledDetector
 from mmaerial.models.hub_weights import HubWeights
 from mmaerial.models.necks import HyperFeatureMap
 from mmaerial.models.overlaps import ChunkedOverlaps
@@ -13,6 +14,7 @@ __all__ = [
     "ChunkedOverlaps",
     "CropPreprocessor",
     "DARNet",
+    "DistilledDetector",
     "HubWeights",
     "HyperFeatureMap",
     "KestrelNet",

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from mmaerial import Detector, InputError
-from mmaerial.catalogue import BUNDLED_CHECKPOINT, BUNDLED_MODEL
+from mmaerial import WEIGHTS_ROOT, Detector, InputError
+from mmaerial.catalogue import BUNDLED_MODEL
 from mmaerial.runtime import backends
 from mmaerial.runtime.backends import BACKENDS
 from mmaerial.runtime.decoding import decode_map
@@ -29,13 +29,19 @@ def test_cars_of_any_length_are_found_with_no_scale_given(detector, car_parks, l
     assert Curve.of([Comparison.of(found, truth, oriented=True)]).average_precision() > 0.8
 
 
+def test_the_slim_model_finds_cars(car_parks):
+    picture, cars = car_parks
+    found = Detector("kestrel-slim", score=0.05).detect(picture)
+    assert Curve.of([Comparison.of(found, cars, oriented=True)]).average_precision() > 0.8
+
+
 def test_a_blank_image_holds_nothing(detector):
     found = detector.detect(np.full((300, 300, 3), 90, np.uint8), score=0.3)
     assert len(found) == 0 and "found nothing" in found.scene.scale_reason
 
 
 def test_the_weights_are_small():
-    assert BUNDLED_MODEL.stat().st_size + BUNDLED_CHECKPOINT.stat().st_size < 10**7
+    assert sum(file.stat().st_size for file in WEIGHTS_ROOT.iterdir()) < 10**7
 
 
 def test_a_model_from_a_later_release_asks_for_an_upgrade(tmp_path):

@@ -22,20 +22,21 @@ _SETS = (
 
 
 def run(options: Namespace, scratch: Path) -> None:
-    header("Data", "Boxes", "Car AP50", "Target", "Turned 45°", "Turned 90°")
+    header("Data", "Boxes", "Car AP50", "Target", "Turned 45°", "Turned 90°", "Slim")
     for name, split, target in _SETS:
         labels = read_labels(options.data / name, split=split)
         aps = [f"{_turned_ap(labels, degrees, scratch):.3f}" for degrees in (0, 45, 90)]
+        aps.append(f"{_turned_ap(labels, 0, scratch, 'kestrel-slim'):.3f}")
         boxes = "oriented" if labels.scenes[0].oriented else "upright"
         row(f"{name} {split or ''}".strip(), boxes, aps[0], f"{target:.2f}", *aps[1:])
 
 
-def _turned_ap(labels: LabelSet, degrees: int, scratch: Path) -> float:
+def _turned_ap(labels: LabelSet, degrees: int, scratch: Path, model: str = "kestrel") -> float:
     """Detections on turned scenes are turned back, as upright labels cannot be turned."""
     out, originals = scratch / "out.csv", [scene.image for scene in labels.scenes]
     images = [scratch / f"{number}.bmp" for number in range(len(originals))] if degrees else originals
     ways_back = [_write_turned(*pair, degrees) for pair in zip(originals, images, strict=True)] if degrees else []
-    run_process(MMAERIAL, "detect", *images, "--score", 0.05, "--out", out)
+    run_process(MMAERIAL, "detect", *images, "--model", model, "--score", 0.05, "--out", out)
     if degrees:
         results = table.read(out)
         turned_back = [

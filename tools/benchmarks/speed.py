@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mmaerial import Detector
-from mmaerial.catalogue import BUNDLED_MODEL
+from mmaerial.catalogue import BUNDLED_MODEL, SLIM_MODEL
 from mmaerial.formats import read_labels
 from mmaerial.rasters import image_size
 from tools.benchmarks import trained
@@ -41,7 +41,8 @@ def _timings(options: Namespace, scenes: list[Path], scratch: Path) -> Iterator[
     run_process(MMAERIAL, "export", short_run.config, short_run.checkpoint, "--out", alike)
     peers = {"YOLO26n, trained alike": trained.peer(options), "YOLO26n-obb, untrained": "yolo26n-obb.yaml"}
 
-    for name, model in (("Kestrel, bundled", BUNDLED_MODEL), ("Kestrel, trained alike", alike)):
+    ours = {"Kestrel, bundled": BUNDLED_MODEL, "Kestrel, slim": SLIM_MODEL, "Kestrel, trained alike": alike}
+    for name, model in ours.items():
         process = run_process(MMAERIAL, "detect", *scenes, "--model", model, "--score", 0.05, "--out", out, repeats=5)
         detect = Detector(model, score=0.05).detect
         yield _Timing(name, process, warm_seconds(lambda detect=detect: list(map(detect, scenes))), out)

@@ -19,6 +19,7 @@ class KestrelNet(StagedBackbone):
         channels: of the stem and of each stage.
         depths: residual blocks in each stage.
         out_indices: the maps to return; 0 is the stem's.
+        stem_depth: 3x3 layers after the stem's first.
     """
 
     def __init__(
@@ -27,8 +28,10 @@ class KestrelNet(StagedBackbone):
         depths: Sequence[int] = (1, 2),
         out_indices: Sequence[int] = (1, 2),
         init_cfg: dict | None = None,
+        stem_depth: int = 1,
     ) -> None:
-        stages = [nn.Sequential(conv_norm(3, channels[0], 6, stride=4), conv_norm(channels[0], channels[0], 3))]
+        stem = [conv_norm(channels[0], channels[0], 3) for _ in range(stem_depth)]
+        stages = [nn.Sequential(conv_norm(3, channels[0], 6, stride=4), *stem)]
         for (narrow, wide), depth in zip(pairwise(channels), depths, strict=True):
             blocks = [BasicBlock(wide, wide) for _ in range(depth)]
             stages.append(nn.Sequential(conv_norm(narrow, wide, 3, stride=2), *blocks))
