@@ -49,6 +49,11 @@ def probe_object_length(raster: Raster, detector: TileDetector, usual: float) ->
     decisive = min(_ENOUGH, _OTHERS_LEAD * max(evidence.support, _BARELY_ENOUGH))
     if others[best_for_others] > decisive and evidence.support < _PROMISING:
         return usual / best_for_others
+    if evidence.support < _BARELY_ENOUGH:
+        # Enlarged windows have shown little of the scene, and its tiny cars may all stand in one place.
+        most = _SCALES[-1]
+        more = orders[most][budget : min(budget * round(most**2), _MOST_BUDGET)]
+        evidence.add(found[found.labels == 0] for found in _search(raster, tilings[most], detector, more.tolist()))
     return _checked(raster, detector, usual, evidence) if evidence.support >= _BARELY_ENOUGH else None
 
 

@@ -23,16 +23,17 @@ _ROWS = {
 def run(options: Namespace, scratch: Path) -> None:
     labels = read_labels(options.data / "dota-vehicles", split="val")
     images = [scene.image for scene in labels.scenes]
-    timed = sorted(images, key=_megapixels)[len(images) // 2]
+    timed = min(images, key=lambda image: abs(_megapixels(image) - 1))
     header("Detector", "Steps", "Car AP50", "Car F1", "Large-vehicle AP50", "Weights, M", "MP/s")
     for title, name in _ROWS.items():
         model = trained.ours(options, name)
+        tile = 2048 if "rcnn" in name else None  # fewer overlaps take a sixth off their time
         results = model.checkpoint.with_suffix(".csv")  # kept, as a Faster R-CNN takes ten minutes over it
         if not results.exists():
-            files = ("--model", model.config, "--weights", model.checkpoint)
+            files = ("--model", model.config, "--weights", model.checkpoint, *(("--tile", tile) if tile else ()))
             run_process(MMAERIAL, "detect", *images, *files, "--score", 0.05, "--out", results)
         cars, large = Evaluation.of(name, table.read(results), labels).figures["classes"].values()
-        detect = Detector(model.config, model.checkpoint, score=0.05).detect
+        detect = Detector(model.config, model.checkpoint, score=0.05, tile=tile).detect
         speed = _megapixels(timed) / warm_seconds(lambda detect=detect: detect(timed), repeats=1)
         figures = (f"{value:.3f}" for value in (cars["ap_area"], cars["f1"], large["ap_area"]))
         row(title, f"{model.steps:,}", *figures, model.weights / 1e6, speed)
