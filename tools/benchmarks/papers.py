@@ -1,6 +1,7 @@
 """The papers' detectors and Kestrel, trained alike, on the dota-vehicles validation split"""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from mmaerial import Detector
@@ -34,7 +35,7 @@ def run(options: Namespace, scratch: Path) -> None:
             run_process(MMAERIAL, "detect", *images, *files, "--score", 0.05, "--out", results)
         cars, large = Evaluation.of(name, table.read(results), labels).figures["classes"].values()
         detect = Detector(model.config, model.checkpoint, score=0.05, tile=tile).detect
-        speed = _megapixels(timed) / warm_seconds(lambda detect=detect: detect(timed), repeats=1)
+        speed = _megapixels(timed) / warm_seconds(partial(detect, timed), repeats=1)
         figures = (f"{value:.3f}" for value in (cars["ap_area"], cars["f1"], large["ap_area"]))
         row(title, f"{model.steps:,}", *figures, model.weights / 1e6, speed)
 

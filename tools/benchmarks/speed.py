@@ -44,8 +44,7 @@ def _timings(options: Namespace, scenes: list[Path], scratch: Path) -> Iterator[
     ours = {"Kestrel, bundled": BUNDLED_MODEL, "Kestrel, slim": SLIM_MODEL, "Kestrel, trained alike": alike}
     for name, model in ours.items():
         process = run_process(MMAERIAL, "detect", *scenes, "--model", model, "--score", 0.05, "--out", out, repeats=5)
-        detect = Detector(model, score=0.05).detect
-        yield _Timing(name, process, warm_seconds(lambda detect=detect: list(map(detect, scenes))), out)
+        yield _Timing(name, process, warm_seconds(partial(_detect_all, Detector(model, score=0.05), scenes)), out)
 
     peer, calibration = partial(run_process, options.peer_python, trained.PEER_SCRIPT), scratch / "images"
     calibration.mkdir()
@@ -53,7 +52,12 @@ def _timings(options: Namespace, scenes: list[Path], scratch: Path) -> Iterator[
         (calibration / image.name).symlink_to(image.resolve())
     for name, weights in peers.items():
         peer("export", weights, scratch, calibration)
-        for runtime, model in _PEERS.items():
-            process = peer("cold", scratch / model, out, *scenes)
-            warm = sum(peer("warm", scratch / model, out, *scenes).report)
+        for runtime, file in _PEERS.items():
+            process = peer("cold", scratch / file, out, *scenes)
+            warm = sum(peer("warm", scratch / file, out, *scenes).report)
             yield _Timing(f"{name}, {runtime}", process, warm, out if isinstance(weights, Path) else None)
+
+
+def _detect_all(detector: Detector, scenes: list[Path]) -> None:
+    for scene in scenes:
+        detector.detect(scene)
