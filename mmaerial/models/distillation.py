@@ -6,8 +6,8 @@ from mmdet.models import SingleStageDetector
 from mmdet.models.utils import unpack_gt_instances
 from mmdet.registry import MODELS as MMDET_MODELS
 from torch import Tensor
-from torch.nn import functional as F
 
+from mmaerial.models.dense_heads.score_loss import quality_focal_errors
 from mmaerial.registry import MODELS
 
 
@@ -40,7 +40,7 @@ class DistilledDetector(SingleStageDetector):
 def _imitation_loss(output: Tensor, lesson: Tensor, class_count: int) -> Tensor:
     """Scores everywhere, and boxes where the teacher sees an object."""
     logits, wanted = output[:, :class_count], lesson[:, :class_count].sigmoid()
-    scores = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none") * (logits.sigmoid() - wanted).square()
+    scores = quality_focal_errors(logits, wanted)
     weights = wanted.amax(1, keepdim=True).square()
     boxes = weights * (output[:, class_count:] - lesson[:, class_count:]).abs()
     return (2 * scores.sum() + 0.5 * boxes.sum()) / weights.sum().clamp(min=len(output))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mmaerial.formats import LabelSet, table
+from mmaerial.rasters import image_size
 from mmaerial.scoring.evaluation import Evaluation
 
 MMAERIAL = Path(sys.executable).with_name("mmaerial")
@@ -56,6 +57,11 @@ def warm_seconds(call: Callable[[], object], repeats: int = 5) -> float:
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:])
+
+
+def megapixels(image: Path) -> float:
+    width, height = image_size(image)
+    return width * height / 1e6
 
 
 def car_ap(results: Path, labels: LabelSet, rename: Mapping[str, str] | None = None) -> float:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from mmaerial import Detector
 from mmaerial.catalogue import BUNDLED_MODEL, SLIM_MODEL
 from mmaerial.formats import read_labels
-from mmaerial.rasters import image_size
 from tools.benchmarks import trained
 from tools.benchmarks.inputs import large_scenes
-from tools.benchmarks.measure import MMAERIAL, Run, car_ap, header, row, run_process, warm_seconds
+from tools.benchmarks.measure import MMAERIAL, Run, car_ap, header, megapixels, row, run_process, warm_seconds
 
 _PEERS = {"torch": "peer.pt", "OpenVINO float": "peer_openvino_model", "OpenVINO int8": "peer_int8_openvino_model"}
 
@@ -26,14 +25,14 @@ class _Timing(NamedTuple):
 
 def run(options: Namespace, scratch: Path) -> None:
     scenes, labels = large_scenes(options.data), read_labels(options.data / "large-scenes")
-    megapixels = sum(width * height for width, height in map(image_size, scenes)) / 1e6
+    area = sum(map(megapixels, scenes))
     header("Detector", "Process, s", "Times ours", "Warm, s", "Times ours", "Warm, MP/s", "Peak MB", "AP50")
     first = None
     for timing in _timings(options, scenes, scratch):
         name, process, warm, results = timing
         first = first or timing
         times = (process.seconds, process.seconds / first.process.seconds, warm, warm / first.warm)
-        row(name, *times, megapixels / warm, process.megabytes, car_ap(results, labels) if results else "")
+        row(name, *times, area / warm, process.megabytes, car_ap(results, labels) if results else "")
 
 
 def _timings(options: Namespace, scenes: list[Path], scratch: Path) -> Iterator[_Timing]:

@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from mmaerial.models.dense_heads.assignment import assign_cells, covered_cells
 from mmaerial.models.dense_heads.box_loss import box_losses
+from mmaerial.models.dense_heads.score_loss import quality_focal_errors
 from mmaerial.models.layers import conv_norm
 from mmaerial.registry import MODELS
 from mmaerial.runtime.decoding import decode_map
@@ -99,13 +100,11 @@ class CentreCellHead(BaseDenseHead):
         taught = ~covered_cells(boxes, owners, (batch, height, width)).flatten()
         taught[cells] = True
 
-        # The quality focal loss (Li et al.).
         wanted = torch.zeros_like(logits).index_put_((cells, labels[objects]), iou)
-        scores = logits.sigmoid()
-        errors = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none") * (scores - wanted).square()
-        losses["loss_score"] = (errors.sum(1) * taught).sum()
+        losses["loss_score"] = (quality_focal_errors(logits, wanted).sum(1) * taught).sum()
 
-        self._note_worst_background((scores.detach().amax(1) * taught).view(batch, 1, height, width), cells)
+        scores = logits.detach().sigmoid()
+        self._note_worst_background((scores.amax(1) * taught).view(batch, 1, height, width), cells)
         return {name: loss / max(len(cells), batch) for name, loss in losses.items()}
 
     def predict_by_feat(
