@@ -8,7 +8,7 @@ BIN = .venv/bin
 demo: .venv-demo/.installed
 ifndef IMAGE
 	@echo "No IMAGE=... given, so this draws a scene of its own: demo/scene.jpg"
-	@mkdir -p demo && .venv-demo/bin/python -m mmaerial.demo demo/scene.jpg
+	@mkdir -p demo && .venv-demo/bin/python -m mmaerial.visualization.demo demo/scene.jpg
 endif
 	.venv-demo/bin/mmaerial detect "$${IMAGE:-demo/scene.jpg}" --out demo/vehicles.csv --preview demo/vehicles.jpg
 	@echo "The picture is demo/vehicles.jpg"

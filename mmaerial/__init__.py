@@ -2,20 +2,17 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mmaerial.errors import InputError
+from mmaerial.utils.errors import InputError
+from mmaerial.utils.paths import CONFIG_ROOT, WEIGHTS_ROOT
 
 if TYPE_CHECKING:
     from mmaerial.detector import Detector
     from mmaerial.scenes.detections import Detections
 
 __version__ = "0.1.0"
-__all__ = ["Detections", "Detector", "InputError", "config_path"]
-
-CONFIG_ROOT = (Path(__file__).parent / ".mim" / "configs").resolve()
-WEIGHTS_ROOT = Path(__file__).parent / "weights"
+__all__ = ["WEIGHTS_ROOT", "Detections", "Detector", "InputError", "config_path"]
 
 # Imported on first use, so that `mmaerial --help` and config files do not wait for numpy.
 _LAZY_MODULES = {"Detector": "mmaerial.detector", "Detections": "mmaerial.scenes.detections"}

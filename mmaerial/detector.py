@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from mmaerial.catalogue import ModelFiles, PathLike, find_model
-from mmaerial.errors import blame
+from mmaerial.inference.scale import choose_scale
+from mmaerial.inference.settings import Settings
+from mmaerial.inference.sliced import detect_rows
+from mmaerial.predictors.catalogue import ModelFiles, PathLike, find_model
+from mmaerial.predictors.exported import ExportedDetector
 from mmaerial.rasters import Source, open_raster
-from mmaerial.runtime.exported import ExportedDetector
+from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.detections import Detections
-from mmaerial.scenes.engine import detect_rows
-from mmaerial.scenes.raster import Raster
-from mmaerial.scenes.scale import choose_scale
 from mmaerial.scenes.scene import Scene
 from mmaerial.scenes.tile_detector import MIN_SCORE, TileDetector
-from mmaerial.scenes.tiling import Tiling, check_tile
-from mmaerial.settings import Settings
-from mmaerial.stack import using_stack
+from mmaerial.tiling.tiles import Tiling, check_tile
+from mmaerial.utils.errors import blame
+from mmaerial.utils.training_stack import using_stack
 
 
 class Detector:
@@ -94,6 +94,6 @@ def _load(files: ModelFiles, device: str | None, tile: int | None) -> TileDetect
     if files.config is None:
         return ExportedDetector(files.weights)
     with using_stack(files.config):
-        from mmaerial.apis.torch_detector import TorchDetector
+        from mmaerial.predictors.torch_detector import TorchDetector
 
         return TorchDetector(files.config, files.weights, device, tile)

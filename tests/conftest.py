@@ -5,7 +5,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # test processes run side by side
 import pytest
 
 from mmaerial.cli import main
-from mmaerial.demo import draw_demo_scene
+from mmaerial.visualization.demo import draw_demo_scene
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from mmdet.registry import DATASETS
 from mmengine import Config, init_default_scope
 
 from mmaerial.formats import yolo
-from mmaerial.formats.annotated import Annotated
+from mmaerial.formats.labels import LabelledScene
 from tests.helpers import ROOT, UTM, run, save, write_raster
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -31,7 +31,7 @@ def desk(tmp_path, car_parks):
     for split, top in (("train", 0), ("val", 540)):
         image = save(tmp_path / f"my-data/images/{split}/{split}.jpg", picture[top : top + 540, :640])
         inside = cars[(cars.boxes[:, 2] < 640) & (cars.boxes[:, 1] // 540 == top // 540)].moved(shift=(0, -top))
-        yolo.write(tmp_path / split, [Annotated(image, inside)], ["car"])
+        yolo.write(tmp_path / split, [LabelledScene(image, inside)], ["car"])
         (tmp_path / "my-data/labels").mkdir(exist_ok=True)
         (tmp_path / split / "labels").rename(tmp_path / "my-data/labels" / split)
     (tmp_path / "my-data/classes.txt").write_text("car\n")

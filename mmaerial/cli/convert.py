@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.jobs.conversion import convert
+    from mmaerial.workflows.convert import convert
 
     labels = labels_from(options)
     overlap = (options.tile or 0) // 8 if options.overlap is None else options.overlap

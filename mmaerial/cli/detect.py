@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from mmaerial.settings import Settings
+from mmaerial.inference.settings import Settings
 
 EXAMPLE = "mmaerial detect ortho.tif --out cars.gpkg --zones car_parks.geojson --preview cars.jpg"
 
@@ -46,8 +46,8 @@ def band_numbers(text: str) -> list[int]:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.catalogue import find_model
-    from mmaerial.jobs.detection import DetectionJob
+    from mmaerial.predictors.catalogue import find_model
+    from mmaerial.workflows.detect.job import DetectionJob
 
     settings = Settings(**{field.name: getattr(options, field.name) for field in fields(Settings)})
     out = options.out or Path(f"{options.sources[0].absolute().stem}_detections.csv")

@@ -10,7 +10,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.diagnosis import findings
+    from mmaerial.workflows.doctor import findings
 
     faults = 0
     for name, detail, mend, is_needed in findings():

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mmaerial.cli.label_options import add_label_options, labels_from
-from mmaerial.errors import InputError
+from mmaerial.utils.errors import InputError
 
 EXAMPLE = "mmaerial evaluate kestrel.csv darnet.csv data/dota-vehicles --split val --out report.html"
 
@@ -26,10 +26,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from mmaerial.evaluation.report import TITLES, html_report
+    from mmaerial.evaluation.results import Evaluation
     from mmaerial.formats import coco, table
-    from mmaerial.scoring.evaluation import Evaluation
-    from mmaerial.scoring.report import TITLES, html_report
-    from mmaerial.staging import check_outputs, staged
+    from mmaerial.utils.atomic_writes import check_outputs, staged
 
     if not 0 < options.iou <= 1:
         raise InputError(f"the IoU ({options.iou}) must be above 0 and at most 1")

@@ -19,14 +19,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.catalogue import find_config, find_model
-    from mmaerial.stack import using_stack
+    from mmaerial.predictors.catalogue import find_config, find_model
+    from mmaerial.utils.training_stack import using_stack
 
     files = find_model(options.config, options.checkpoint)
     config = files.config or find_config(options.config)
     out = options.out or Path(f"{config.stem}.onnx")
     with using_stack("export"):
-        from mmaerial.apis.export import export
+        from mmaerial.workflows.export.exporting import export
 
         spec = export(config, files.weights, out, int8=options.precision == "int8").spec
     print(f"Wrote {out}: {', '.join(spec.classes)}; the best F1 on training scenes is at score {spec.score}")

@@ -18,8 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.starter.project import write_project
-    from mmaerial.starter.survey import Survey
+    from mmaerial.workflows.init.project import write_project
+    from mmaerial.workflows.init.splits import Survey
 
     survey = Survey.of(options.data, options.format)
     config = options.out or Path(f"{options.model}_{options.data.resolve().stem}.py")

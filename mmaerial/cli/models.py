@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.catalogue import BUNDLED_CHECKPOINT, BUNDLED_MODEL, SLIM_MODEL, named_configs
+    from mmaerial.predictors.catalogue import BUNDLED_CHECKPOINT, BUNDLED_MODEL, SLIM_MODEL, named_configs
 
     print(f"Bundled weights\n  {BUNDLED_MODEL} (the default model)\n  {BUNDLED_CHECKPOINT} (to fine-tune from)")
     print(f"  {SLIM_MODEL} (--model kestrel-slim: faster, and less accurate)")

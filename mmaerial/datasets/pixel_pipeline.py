@@ -9,8 +9,8 @@ import torch
 from mmdet.structures.bbox import get_box_type
 from mmengine.dataset import Compose
 
+from mmaerial.rasters.raster import padded
 from mmaerial.scenes.detections import Detections
-from mmaerial.scenes.raster import padded
 
 
 def _kind(step: dict) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mmaerial.rasters import open_raster
-from mmaerial.scenes.raster import Raster
+from mmaerial.rasters.raster import Raster
 
 _CROPS_FOR_EACH_DECODING = 32
 

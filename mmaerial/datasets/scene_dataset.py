@@ -8,15 +8,15 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
-from mmaerial.datasets.hard_spots import HardSpots
+from mmaerial.datasets.hard_negatives import HardNegatives
 from mmaerial.datasets.pixel_pipeline import PixelPipeline
 from mmaerial.datasets.scene_cache import SceneCache
-from mmaerial.errors import InputError
 from mmaerial.formats import read_labels
 from mmaerial.rasters import image_size
 from mmaerial.registry import DATASETS
-from mmaerial.scenes.cropping import Cropper, Spot
-from mmaerial.scenes.tiling import Tiling
+from mmaerial.tiling.cropping import Cropper, Spot
+from mmaerial.tiling.tiles import Tiling
+from mmaerial.utils.errors import InputError
 
 DEFAULT_TILING = {"size": 1024, "overlap": 128}
 _UNTRUSTED_LENGTHS = 3  # this near to a label, most "false" alarms are objects that the labeller missed
@@ -101,10 +101,10 @@ class SceneDataset(BaseDataset):
         gaps = np.linalg.norm(self.scenes[number].objects.quads[:, 0] - spot.point, axis=1)
         is_among_objects = (gaps < _UNTRUSTED_LENGTHS * self._lengths[number]).any()
         if not is_among_objects or self._cropper.is_far(spot.scale / self.scales[number]):
-            self._hard_spots.add(number, spot)
+            self._hard_negatives.add(number, spot)
 
     def _crop_items(self) -> list[dict]:
-        self._hard_spots = HardSpots()
+        self._hard_negatives = HardNegatives()
         self._scene_numbers = {str(scene.image): number for number, scene in enumerate(self.scenes)}
         # By the root, so that a few car parks do not drown out every other kind of place.
         repeats = [2 + round(len(scene.objects) ** 0.5) for scene in self.scenes]
@@ -122,7 +122,7 @@ class SceneDataset(BaseDataset):
         ]
 
     def _crop(self, number: int) -> dict | None:
-        revisited = self._hard_spots.draw() if np.random.random() < self._revisit else None
+        revisited = self._hard_negatives.draw() if np.random.random() < self._revisit else None
         wanted, spot = revisited or (number, None)
         number = self._rasters.affordable(wanted)
         scene = self.scenes[number]

@@ -8,7 +8,7 @@ from mmengine.runner import Runner
 
 from mmaerial.datasets.scene_dataset import scene_datasets
 from mmaerial.registry import HOOKS
-from mmaerial.scenes.cropping import Spot
+from mmaerial.tiling.cropping import Spot
 
 
 @HOOKS.register_module()

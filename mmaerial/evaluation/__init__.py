@@ -1,5 +1,1 @@
-"""Whole-scene scores inside MMEngine."""
-
-from mmaerial.evaluation.scene_metric import SceneMetric
-
-__all__ = ["SceneMetric"]
+"""Scoring detections against ground truth. Only the MMEngine metric needs torch."""

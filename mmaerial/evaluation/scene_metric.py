@@ -6,11 +6,11 @@ from typing import Any
 
 from mmengine.evaluator import BaseMetric
 
+from mmaerial.evaluation.curves import AP_FORMS, class_figures, mean_figures
+from mmaerial.evaluation.matching import Comparison
 from mmaerial.evaluation.predictions import as_detections
 from mmaerial.registry import METRICS
 from mmaerial.scenes.detections import Detections
-from mmaerial.scoring.curves import AP_FORMS, class_figures, mean_figures
-from mmaerial.scoring.matching import Comparison
 
 
 @METRICS.register_module()

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from mmaerial.errors import InputError, blame
-from mmaerial.formats.annotated import Annotated
 from mmaerial.formats.folders import child, entries_of, files_by_stem
 from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
 from mmaerial.formats.text import read_text
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError, blame
 
 _MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError)
 _OTHER_TASKS = ("captions", "person_keypoints", "panoptic", "stuff")
@@ -61,7 +60,7 @@ def read(root: Path, split: str | None = None) -> LabelSet:
     return LabelSet.gathered(root, scenes, list(dict.fromkeys(names.values())))
 
 
-def write(path: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     """A data set whose annotations also carry a ``score``, so they serve as COCO results too."""
     images: list[dict] = []
     annotations: list[dict] = []

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mmaerial.errors import InputError
-from mmaerial.formats.annotated import Annotated, linked_images, uniquely_named
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, paired, split_folder
 from mmaerial.formats.labels import LabelledScene, LabelSet, named_objects
+from mmaerial.formats.naming import linked_images, uniquely_named
 from mmaerial.formats.text import read_rows
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError
 
 _LABEL_FOLDERS = ("labelTxt", "labelTxt-v1.0", "labelTxt-v1.5", "labelTxt-v2.0", "annfiles")
 
@@ -33,17 +33,18 @@ def read(root: Path, split: str | None = None, labels: str | None = None) -> Lab
     return LabelSet.gathered(root, [_scene(image, file) for image, file in paired(images, files)])
 
 
-def write(folder: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(folder: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     words = _words(classes)
     annotated = linked_images(folder / "images", scenes)
     (folder / "labelTxt").mkdir()
-    for link, (_, objects, _) in annotated:
+    for link, scene in annotated:
+        objects = scene.objects
         rows = zip(_corner_texts(objects.quads), objects.labels, objects.ignored, strict=True)
         text = "".join(f"{corners} {words[label]} {ignored:d}\n" for corners, label, ignored in rows)
         (folder / "labelTxt" / f"{link.stem}.txt").write_text(text, encoding="utf-8")
 
 
-def write_submission(folder: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write_submission(folder: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     """``Task1_CLASS.txt`` with outlines, and ``Task2_CLASS.txt`` with upright boxes."""
     folder.mkdir()
     named = list(uniquely_named(scenes))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mmaerial.formats.annotated import Annotated
-from mmaerial.scenes.mapping import map_attributes
+from mmaerial.formats.labels import LabelledScene
+from mmaerial.scenes.detections import map_attributes
 
 
-def feature_columns(scene: Annotated) -> dict[str, np.ndarray]:
+def feature_columns(scene: LabelledScene) -> dict[str, np.ndarray]:
     name = str(scene.image).encode(errors="backslashreplace").decode()
     columns = {"image": np.full(len(scene.objects), name, object), **map_attributes(scene.objects)}
     return columns if scene.zones is None else {**columns, "zone": np.array(scene.zones, object)}

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from mmaerial.errors import InputError
 from mmaerial.formats.labels import MissingSplit
 from mmaerial.formats.text import read_text
 from mmaerial.rasters import images_in
+from mmaerial.utils.errors import InputError
 
 
 def entries_of(folder: Path) -> dict[str, Path]:

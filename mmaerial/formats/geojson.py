@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from mmaerial.formats.annotated import Annotated
 from mmaerial.formats.features import feature_columns
-from mmaerial.scenes.mapping import georeference_of, map_polygons
+from mmaerial.formats.labels import LabelledScene
+from mmaerial.geo.features import map_polygons
+from mmaerial.scenes.detections import georeference_of
 
 _DECIMALS = 8  # a millimetre
 
 
-def write(path: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write('{"type": "FeatureCollection", "features": [')
         separator = "\n"

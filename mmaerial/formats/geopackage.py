@@ -6,12 +6,13 @@ from pathlib import Path
 
 import shapely
 
-from mmaerial.formats.annotated import Annotated
 from mmaerial.formats.features import feature_columns
-from mmaerial.scenes.mapping import georeference_of, map_polygons
+from mmaerial.formats.labels import LabelledScene
+from mmaerial.geo.features import map_polygons
+from mmaerial.scenes.detections import georeference_of
 
 
-def write(path: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     from pyogrio import raw
 
     systems: list[object] = []

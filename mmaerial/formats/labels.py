@@ -1,4 +1,4 @@
-"""What every label reader returns."""
+"""What every reader returns, and every writer takes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mmaerial.errors import InputError
-from mmaerial.limits import MAX_SCALE
+from mmaerial.rasters import image_size
 from mmaerial.scenes.detections import Detections
+from mmaerial.utils.errors import InputError
+from mmaerial.utils.limits import MAX_SCALE
 
 _CAR_PIXELS = 32.0
 
@@ -19,11 +20,20 @@ class MissingSplit(InputError):
 
 @dataclass(frozen=True)
 class LabelledScene:
-    """One image's labels. Where ``oriented`` is false, they are upright boxes around objects at any angle."""
+    """An image with its ground truth or detections, and perhaps the zone that each lies in.
+
+    Where ``oriented`` is false, they are upright boxes around objects at any angle.
+    """
 
     image: Path
     objects: Detections
-    oriented: bool
+    oriented: bool = True
+    zones: list[str] | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        scene = self.objects.scene
+        return (scene.width, scene.height) if scene else image_size(self.image)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from mmaerial.errors import InputError
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, split_folder
 from mmaerial.formats.labels import LabelledScene, LabelSet, named_objects
 from mmaerial.formats.text import Row, read_rows
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError
 
 CLASSES = {
     10: "car", 16: "van", 11: "car-trailer", 17: "van-trailer", 20: "long-truck", 22: "truck",

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mmaerial.errors import InputError
 from mmaerial.formats import coco, dota, munich, ucas_aod, vedai, voc, yolo
 from mmaerial.formats.folders import listed_names
 from mmaerial.formats.labels import LabelSet
+from mmaerial.utils.errors import InputError
 
 READERS: dict[str, Any] = {
     "yolo": yolo, "dota": dota, "voc": voc, "coco": coco, "vedai": vedai, "munich": munich, "ucas-aod": ucas_aod,

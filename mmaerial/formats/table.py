@@ -13,12 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from mmaerial.errors import InputError, blame
-from mmaerial.formats.annotated import Annotated
-from mmaerial.formats.labels import named_objects
+from mmaerial.formats.labels import LabelledScene, named_objects
 from mmaerial.formats.text import Row, read_text
 from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
+from mmaerial.utils.errors import InputError, blame
 
 COLUMNS = ("image", "label", "score", "x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
@@ -35,13 +34,14 @@ def csv_writer(path: Path) -> Iterator[Any]:
         yield csv.writer(file)
 
 
-def write(path: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     scenes = iter(scenes)
     first = next(scenes, None)
     labels = [as_text(name) for name in classes]
     with csv_writer(path) as writer:
         writer.writerow([*COLUMNS, "zone"] if first and first.zones is not None else COLUMNS)
-        for image, objects, zones in chain([first] if first else [], scenes):
+        for scene in chain([first] if first else [], scenes):
+            image, objects, zones = scene.image, scene.objects, scene.zones
             columns = [
                 [as_text(str(image))] * len(objects),
                 [labels[label] for label in objects.labels.tolist()],

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from mmaerial import limits
-from mmaerial.errors import InputError, blame
+from mmaerial.utils import limits
+from mmaerial.utils.errors import InputError, blame
 
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _NUMBERS_APART = re.compile(r"\d\"?[\s;]+\"?[-+]?\d")

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from mmaerial.errors import InputError
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, paired
 from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
 from mmaerial.formats.text import read_rows
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError
 
 _CLASSES = ("car", "plane")
 _HELD_OUT_EVERY = 5

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mmaerial.errors import InputError
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, listed_names
 from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
 from mmaerial.formats.text import Row, read_rows
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError
 
 CLASSES = {
     1: "car", 2: "truck", 4: "tractor", 5: "camper", 7: "motorcycle", 8: "bus", 9: "van", 10: "other",

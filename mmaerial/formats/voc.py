@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from mmaerial.errors import InputError, blame
-from mmaerial.formats.annotated import Annotated, linked_images
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, listed_names, paired, split_folder
 from mmaerial.formats.labels import LabelledScene, LabelSet, named_objects
+from mmaerial.formats.naming import linked_images
 from mmaerial.formats.text import read_text
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError, blame
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 _ORIGIN = (1, 1, 0, 0)
@@ -32,7 +32,7 @@ def read(root: Path, split: str | None = None) -> LabelSet:
     return LabelSet.gathered(root, [_scene(image, file) for image, file in pairs])
 
 
-def write(folder: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(folder: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     annotated = linked_images(folder / "JPEGImages", scenes)
     (folder / "Annotations").mkdir()
     for link, scene in annotated:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from mmaerial.errors import InputError
 from mmaerial.formats import coco, dota, geojson, geopackage, table, voc, yolo
-from mmaerial.formats.annotated import Annotated
+from mmaerial.formats.labels import LabelledScene
+from mmaerial.utils.errors import InputError
 
-Writer = Callable[[Path, Iterable[Annotated], Sequence[str]], None]
+Writer = Callable[[Path, Iterable[LabelledScene], Sequence[str]], None]
 
 WRITERS: dict[str, Writer] = {
     ".csv": table.write,

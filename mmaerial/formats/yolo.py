@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import yaml
 
-from mmaerial.errors import InputError
-from mmaerial.formats.annotated import Annotated, linked_images
 from mmaerial.formats.folders import child, files_by_stem, listed_names
 from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
+from mmaerial.formats.naming import linked_images
 from mmaerial.formats.text import Row, read_rows, read_text
 from mmaerial.rasters import image_size, images_in
 from mmaerial.scenes import geometry
+from mmaerial.utils.errors import InputError
 
 _DESCRIPTIONS = ("data.yaml", "data.yml", "dataset.yaml")
 _NAME_LISTS = ("classes.txt", "obj.names")
@@ -41,7 +41,7 @@ def read(root: Path, split: str | None = None) -> LabelSet:
     return replace(LabelSet.gathered(root, scenes, classes), orphans=orphans)
 
 
-def write(folder: Path, scenes: Iterable[Annotated], classes: Sequence[str]) -> None:
+def write(folder: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
     annotated = linked_images(folder / "images", scenes)
     oriented = not all(geometry.are_upright(scene.objects.quads) for _, scene in annotated)
     (folder / "labels").mkdir()

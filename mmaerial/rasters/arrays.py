@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmaerial.errors import InputError
 from mmaerial.rasters.channels import Stretch, as_patch, checked_bands
-from mmaerial.scenes.raster import MemoryRaster
+from mmaerial.rasters.raster import MemoryRaster
+from mmaerial.utils.errors import InputError
 
 _MAX_CHANNELS = 16
 _STRETCH_SAMPLES_A_SIDE = 1024

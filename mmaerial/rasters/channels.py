@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mmaerial.errors import InputError
-from mmaerial.scenes.raster import BLANK, Patch
+from mmaerial.rasters.raster import BLANK, Patch
+from mmaerial.utils.errors import InputError
 
 _CLIPPED_PERCENT = 0.1
 _USUAL_NODATA = -9999

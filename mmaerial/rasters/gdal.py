@@ -12,12 +12,11 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from mmaerial.errors import InputError, blame
+from mmaerial.geo.georeference import Georeference
 from mmaerial.rasters.channels import Stretch, as_patch, checked_bands, picture_values
+from mmaerial.rasters.raster import MemoryRaster, Patch, Raster, Window, reduced_side
 from mmaerial.rasters.sizes import check_size
-from mmaerial.scenes.georeference import Georeference
-from mmaerial.scenes.grid import Window
-from mmaerial.scenes.raster import MemoryRaster, Patch, Raster, reduced_side
+from mmaerial.utils.errors import InputError, blame
 
 _SEQUENTIAL_DRIVERS = ("JPEG", "PNG", "WEBP", "GIF")
 _COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import ExifTags
 from PIL.JpegImagePlugin import JpegImageFile
 
-from mmaerial.errors import InputError, blame
 from mmaerial.rasters.sizes import check_size
+from mmaerial.utils.errors import InputError, blame
 
 _GEOREFERENCE_SUFFIXES = (".jgw", ".jpgw", ".jpegw", ".wld")
 _END_OF_IMAGE = b"\xff\xd9"

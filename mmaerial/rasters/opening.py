@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mmaerial.errors import InputError
 from mmaerial.rasters import jpeg
 from mmaerial.rasters.arrays import array_raster
-from mmaerial.scenes.raster import Raster
+from mmaerial.rasters.raster import Raster
+from mmaerial.utils.errors import InputError
 
 Source = str | os.PathLike[str] | np.ndarray
 

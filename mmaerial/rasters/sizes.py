@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mmaerial import limits
-from mmaerial.errors import InputError
+from mmaerial.utils import limits
+from mmaerial.utils.errors import InputError
 
 
 def check_size(path: Path, width: int, height: int, *, read_whole: bool = False) -> None:

@@ -1,1 +1,1 @@
-"""Boxes, tiles and the merge that turns tile results into scene results."""
+"""The values that every package shares: geometry, detections, the scene and the tile detector."""

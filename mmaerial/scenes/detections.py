@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mmaerial.geo.features import ground_measures, map_polygons
 from mmaerial.scenes import geometry
+from mmaerial.scenes.scene import Scene
+from mmaerial.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from mmaerial.scenes.scene import Scene
+    from mmaerial.geo.georeference import Georeference
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ class Detections:
     labels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     ignored: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     classes: tuple[str, ...] = ()
-    scene: "Scene | None" = None
+    scene: Scene | None = None
 
     @classmethod
     def of(
@@ -111,8 +114,6 @@ class Detections:
         """Polygons in the image's CRS, with class, score, size in metres and bearing. Needs geopandas."""
         import geopandas
 
-        from mmaerial.scenes.mapping import georeference_of, map_attributes, map_polygons
-
         georeference = georeference_of(self, "the image")
         polygons = map_polygons(georeference.to_map(self.quads))
         return geopandas.GeoDataFrame(map_attributes(self), geometry=polygons, crs=georeference.crs_wkt)
@@ -123,3 +124,17 @@ class Detections:
 
         extras: dict[str, Any] = {"class_name": np.array(self.names, str), "xyxyxyxy": self.quads}
         return supervision.Detections(self.boxes, confidence=self.scores, class_id=self.labels, data=extras)
+
+
+def georeference_of(found: Detections, name: object, *, on_earth: bool = False) -> "Georeference":
+    georeference = found.scene and found.scene.georeference
+    if not georeference:
+        raise InputError(f"{name}: has no georeferencing, so its pixels have no place on a map")
+    if on_earth and not georeference.is_on_earth:
+        raise InputError(f"{name}: has map coordinates but no coordinate system; name it with --crs")
+    return georeference
+
+
+def map_attributes(found: Detections) -> dict[str, np.ndarray]:
+    measures = ground_measures(found.quads, georeference_of(found, "the image"))
+    return {"class": np.array(found.names, object), "score": found.scores.round(4), **measures}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mmaerial.scenes.georeference import Georeference
+    from mmaerial.geo.georeference import Georeference
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from mmaerial.catalogue import named_configs
+from mmaerial.predictors.catalogue import named_configs
 from tests.helpers import run
 
 

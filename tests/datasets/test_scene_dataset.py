@@ -9,8 +9,8 @@ from PIL import Image
 
 from mmaerial import InputError, config_path
 from mmaerial.datasets import SceneDataset, join_crops, scene_cache
-from mmaerial.scenes.cropping import Cropper, Spot
-from mmaerial.scenes.raster import MemoryRaster, Patch
+from mmaerial.rasters.raster import MemoryRaster, Patch
+from mmaerial.tiling.cropping import Cropper, Spot
 from tests.helpers import BlobDetector, as_detections, write_raster, write_yolo_set
 
 pytestmark = pytest.mark.upstream

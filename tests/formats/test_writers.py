@@ -4,7 +4,7 @@ import shapely
 
 from mmaerial import InputError
 from mmaerial.formats import read_labels, table
-from mmaerial.formats.annotated import Annotated
+from mmaerial.formats.labels import LabelledScene
 from mmaerial.rasters import image_size
 from tests.helpers import as_detections, assert_same_objects, read_csv, rectangle, write_yolo_set
 
@@ -54,7 +54,9 @@ def test_pycocotools_reads_our_coco(cli, tmp_path):
 @pytest.mark.parametrize("name", ["=SUM(A1)", "+1", "-x", "@a", "'=b", " =c"])
 def test_names_like_formulas_stay_text_and_read_back(tmp_path, name):
     found = as_detections([rectangle(50, 50, 40, 10)], classes=[name])
-    table.write(tmp_path / "a.csv", [Annotated(tmp_path.with_name(name).relative_to(tmp_path.parent), found)], [name])
+    table.write(
+        tmp_path / "a.csv", [LabelledScene(tmp_path.with_name(name).relative_to(tmp_path.parent), found)], [name]
+    )
     (row,) = read_csv(tmp_path / "a.csv")
     assert row["image"] == row["label"] == f"'{name}"
     assert {image: part.names for image, part in table.read(tmp_path / "a.csv").items()} == {name: [name]}

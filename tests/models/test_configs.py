@@ -11,8 +11,8 @@ from mmengine.dataset import pseudo_collate
 from mmengine.optim import build_optim_wrapper
 
 from mmaerial import CONFIG_ROOT, InputError
-from mmaerial.catalogue import named_configs
 from mmaerial.evaluation.predictions import as_detections
+from mmaerial.predictors.catalogue import named_configs
 from tests.helpers import ROOT, write_yolo_set
 
 pytestmark = pytest.mark.upstream

@@ -6,7 +6,7 @@ from mmengine import Config, init_default_scope
 from mmengine.structures import InstanceData
 
 from mmaerial import Detector
-from mmaerial.catalogue import find_config
+from mmaerial.predictors.catalogue import find_config
 
 
 @pytest.fixture

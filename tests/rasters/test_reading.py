@@ -5,7 +5,7 @@ from PIL import Image, ImageOps
 
 from mmaerial import Detector, InputError
 from mmaerial.rasters import image_size, open_raster
-from mmaerial.scenes.grid import Window
+from mmaerial.rasters.raster import Window
 from tests.helpers import REAL_DATA, UTM, BlobDetector, needs_real_data, save, write_raster
 
 RGB = np.random.default_rng(0).integers(1, 256, (300, 520, 3), np.uint8)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from mmaerial.formats import LabelSet, read_labels, table
-from mmaerial.formats.annotated import Annotated
-from mmaerial.scenes.raster import BLANK
+from mmaerial.formats.labels import LabelledScene
+from mmaerial.rasters.raster import BLANK
 from tools.benchmarks.measure import MMAERIAL, car_ap, header, row, run_process
 
 _SETS = (
@@ -40,7 +40,7 @@ def _turned_ap(labels: LabelSet, degrees: int, scratch: Path, model: str = "kest
     if degrees:
         results = table.read(out)
         turned_back = [
-            Annotated(original, replace(found, quads=found.quads @ back[:, :2].T + back[:, 2]))
+            LabelledScene(original, replace(found, quads=found.quads @ back[:, :2].T + back[:, 2]))
             for original, image, back in zip(originals, images, ways_back, strict=True)
             if (found := results.get(str(image)))
         ]

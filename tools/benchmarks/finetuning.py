@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from mmaerial import Detections
+from mmaerial.evaluation.results import Evaluation
 from mmaerial.formats import read_labels, table, voc
-from mmaerial.formats.annotated import Annotated
+from mmaerial.formats.labels import LabelledScene
 from mmaerial.scenes import geometry
-from mmaerial.scoring.evaluation import Evaluation
 from tools.benchmarks.measure import MMAERIAL, header, row, run_process
 
 _SHAPES = {"pond": 24, "tent": 3, "silo": 6}  # by their number of corners
@@ -61,7 +61,7 @@ def _write_shapes(root: Path, count: int, seed: int) -> Path:
         path = root.with_name(f"{root.name}{number}.jpg")
         cv2.imwrite(str(path), image)
         scenes.append(
-            Annotated(path, Detections.of(geometry.quads_from_boxes(boxes), 1, labels, classes=list(_SHAPES)))
+            LabelledScene(path, Detections.of(geometry.quads_from_boxes(boxes), 1, labels, classes=list(_SHAPES)))
         )
     voc.write(root, scenes, list(_SHAPES))
     return root

@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mmaerial.evaluation.results import Evaluation
 from mmaerial.formats import LabelSet, table
 from mmaerial.rasters import image_size
-from mmaerial.scoring.evaluation import Evaluation
 
 MMAERIAL = Path(sys.executable).with_name("mmaerial")
 

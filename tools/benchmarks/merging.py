@@ -8,8 +8,8 @@ import numpy as np
 
 from mmaerial import Detections
 from mmaerial.scenes import geometry
-from mmaerial.scenes.grid import TileGrid
-from mmaerial.scenes.merge import merge_rows
+from mmaerial.tiling.grid import TileGrid
+from mmaerial.tiling.merge import merge_rows
 from tools.benchmarks.measure import header, row, warm_seconds
 
 _BOXES, _PITCH = 100_000, 34

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from mmaerial import Detector
+from mmaerial.evaluation.results import Evaluation
 from mmaerial.formats import read_labels, table
-from mmaerial.scoring.evaluation import Evaluation
 from tools.benchmarks import trained
 from tools.benchmarks.measure import MMAERIAL, header, megapixels, row, run_process, warm_seconds
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmaerial import Detections
 from mmaerial.formats import dota, table
-from mmaerial.formats.annotated import Annotated
+from mmaerial.formats.labels import LabelledScene
 from tools.benchmarks.measure import MMAERIAL, header, row, run_process, warm_seconds
 from tools.benchmarks.merging import parked_cars
 
@@ -23,13 +23,13 @@ def run(options: Namespace, scratch: Path) -> None:
     blank = cv2.imencode(".png", np.zeros((1024, 1024, 3), np.uint8))[1].tobytes()
     for image in images:
         image.write_bytes(blank)
-    dota.write(scratch / "set", [Annotated(image, cars) for image in images], cars.classes)
+    dota.write(scratch / "set", [LabelledScene(image, cars) for image in images], cars.classes)
 
     def guesses() -> Detections:
         quads = cars.quads[random.integers(_OBJECTS, size=_DETECTIONS)] + random.normal(0, 2, (_DETECTIONS, 1, 2))
         return Detections.of(quads, random.random(_DETECTIONS))
 
-    table.write(scratch / "out.csv", [Annotated(image, guesses()) for image in images], cars.classes)
+    table.write(scratch / "out.csv", [LabelledScene(image, guesses()) for image in images], cars.classes)
     header("Task", "Seconds")
     for purpose, test_mode in (("training", False), ("testing", True)):
         seconds = warm_seconds(lambda mode=test_mode: SceneDataset(str(scratch / "set"), test_mode=mode), 1)  # type: ignore[misc]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mmaerial import Detector
-from mmaerial.catalogue import BUNDLED_MODEL, SLIM_MODEL
 from mmaerial.formats import read_labels
+from mmaerial.predictors.catalogue import BUNDLED_MODEL, SLIM_MODEL
 from tools.benchmarks import trained
 from tools.benchmarks.inputs import large_scenes
 from tools.benchmarks.measure import MMAERIAL, Run, car_ap, header, megapixels, row, run_process, warm_seconds

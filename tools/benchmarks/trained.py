@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mmaerial.catalogue import find_config
 from mmaerial.formats import read_labels
+from mmaerial.predictors.catalogue import find_config
 from mmaerial.rasters import open_raster
-from mmaerial.scenes.cropping import Cropper
+from mmaerial.tiling.cropping import Cropper
 from tools.benchmarks.measure import run_process
 from tools.benchmarks.peer import CROP
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from mmengine import Config
 from mmengine.runner import Runner
 
-from mmaerial.catalogue import find_config
 from mmaerial.engine.precision import use_channels_last
+from mmaerial.predictors.catalogue import find_config
 from tools.benchmarks.measure import header, row, warm_seconds
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from numpy import random
 
+from mmaerial.rasters.raster import BLANK
 from mmaerial.registry import TRANSFORMS
-from mmaerial.scenes.raster import BLANK
 
 _GREY = np.full((3, 3), 1 / 3)
 _COLOUR = np.eye(3) - _GREY

@@ -13,12 +13,12 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mmaerial.inference.decoding import decode_map
 from mmaerial.models.dense_heads.assignment import assign_cells, covered_cells
 from mmaerial.models.dense_heads.box_loss import box_losses
 from mmaerial.models.dense_heads.score_loss import quality_focal_errors
 from mmaerial.models.layers import conv_norm
 from mmaerial.registry import MODELS
-from mmaerial.runtime.decoding import decode_map
 from mmaerial.scenes.tile_detector import MIN_SCORE
 
 _LOSS_WEIGHTS = {"box": 2.0, "centre": 0.5, "axis": 1.0}
@@ -29,7 +29,7 @@ _PRIOR_SCORE = 0.01
 class CentreCellHead(BaseDenseHead):
     """The cells nearest to an object's centre each predict its box, and that box's IoU as their score.
 
-    There are no anchors and no cap on detections. :mod:`mmaerial.runtime.decoding` describes the output.
+    There are no anchors and no cap on detections. :mod:`mmaerial.inference.decoding` describes the output.
     Results have upright ``bboxes``, as stock tools expect, and ``quads``; neither needs MMRotate.
 
     Args:

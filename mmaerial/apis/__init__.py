@@ -1,1 +1,0 @@
-"""Configs and checkpoints put to use: detection with torch, and export."""

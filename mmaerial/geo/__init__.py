@@ -1,0 +1,1 @@
+"""Places on the Earth, as plain arrays: georeferencing, cameras and map features."""

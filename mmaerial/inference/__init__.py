@@ -1,0 +1,1 @@
+"""Sliced inference on one scene: choose the scale, predict each tile, merge."""

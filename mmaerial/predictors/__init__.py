@@ -1,0 +1,1 @@
+"""Tile detectors: exported models on their runtimes, and a config with a checkpoint."""

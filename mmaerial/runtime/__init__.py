@@ -1,1 +1,0 @@
-"""Exported models as tile detectors, without torch."""

@@ -1,1 +1,0 @@
-"""Scoring detections against labels, without torch."""

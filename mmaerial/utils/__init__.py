@@ -1,0 +1,1 @@
+"""Errors, limits, atomic writes and threads: nothing here knows of images."""

@@ -1,0 +1,88 @@
+import threading
+
+import cv2
+import numpy as np
+import pytest
+
+from mmaerial import WEIGHTS_ROOT, Detector, InputError
+from mmaerial.evaluation.curves import Curve
+from mmaerial.evaluation.matching import Comparison
+from mmaerial.inference.decoding import decode_map
+from mmaerial.predictors import runtimes as backends
+from mmaerial.predictors.catalogue import BUNDLED_MODEL
+from mmaerial.predictors.runtimes import BACKENDS
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector(score=0.05)
+
+
+@pytest.mark.parametrize("length", [12, 24, 37, 90, 220])
+def test_cars_of_any_length_are_found_with_no_scale_given(detector, car_parks, length):
+    picture, cars = car_parks
+    factor = length / 37
+    resized = cv2.resize(picture[:540], None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else 1)
+    found = detector.detect(resized)
+    assert found.scene.scale * length == pytest.approx(24, rel=0.25)
+    truth = cars[cars.boxes[:, 3] < 540].moved(factor)
+    assert Curve.of([Comparison.of(found, truth, oriented=True)]).average_precision() > 0.8
+
+
+def test_the_slim_model_finds_cars(car_parks):
+    picture, cars = car_parks
+    found = Detector("kestrel-slim", score=0.05).detect(picture)
+    assert Curve.of([Comparison.of(found, cars, oriented=True)]).average_precision() > 0.8
+
+
+def test_a_blank_image_holds_nothing(detector):
+    found = detector.detect(np.full((300, 300, 3), 90, np.uint8), score=0.3)
+    assert len(found) == 0 and "found nothing" in found.scene.scale_reason
+
+
+def test_the_weights_are_small():
+    assert sum(file.stat().st_size for file in WEIGHTS_ROOT.iterdir()) < 10**7
+
+
+def test_a_model_from_a_later_release_asks_for_an_upgrade(tmp_path):
+    later = BUNDLED_MODEL.read_bytes().replace(b'"format_version": 1', b'"format_version": 9')
+    (tmp_path / "later.onnx").write_bytes(later)
+    with pytest.raises(InputError, match="upgrade mmaerial"):
+        Detector(tmp_path / "later.onnx")
+
+
+def test_decoding_has_no_cap_and_gives_one_box_an_object():
+    # Pairs of cells side by side point at the same 14x6 car.
+    output = np.zeros((7, 50, 120), np.float32)
+    output[0], output[3], output[4], output[5] = 2, np.log(14 / 8), np.log(6 / 8), 1
+    output[1, :, 0::2], output[1, :, 1::2] = 0.5, -0.5
+    found = decode_map(output, class_count=1, stride=8)
+    assert len(found) == 3000
+    assert found.boxes.min(0) == pytest.approx([1, 1, 15, 7])
+
+
+def test_results_convert_to_supervision(detector, car_parks):
+    pytest.importorskip("supervision")
+    found = detector.detect(car_parks[0])
+    converted = found.to_supervision()
+    assert (converted.xyxy == found.boxes).all() and list(converted["class_name"]) == found.names
+
+
+def test_the_runtime_is_first_called_from_one_thread(monkeypatch):
+    callers = []
+    for backend in BACKENDS.values():
+        monkeypatch.setattr(
+            backend, "__call__", lambda *_: callers.append(threading.current_thread()) or np.full((1, 8, 8, 8), -9.0)
+        )
+    Detector()
+    assert callers == [threading.current_thread()]
+
+
+def test_a_network_compiled_for_a_usual_shape_gives_the_same_map(monkeypatch, car_parks):
+    pytest.importorskip("openvino")
+    tile, other = (np.ascontiguousarray(car_parks[0][None, :side, :256]) for side in (256, 128))
+    monkeypatch.setattr(backends, "_USUAL_BYTES", 2 * tile.nbytes)
+    network = BACKENDS["openvino"](BUNDLED_MODEL)
+    maps = [network(batch) for batch in (other, tile, tile, tile, other)]
+    assert list(network._fixed_shapes) == [tile.shape]
+    assert maps[3] == pytest.approx(maps[1], abs=1e-4) and (maps[4] == maps[0]).all()

@@ -1,0 +1,103 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mmaerial.workflows.detect.journal import Journal
+from tests.helpers import UTM, read_csv, save, write_raster
+
+COMMAND = ("detect", "in", "--tile", "192", "--out", "out.csv")
+KILLED_AT_ROW = """
+import os, signal, sys
+from mmaerial.cli import main
+from mmaerial.workflows.detect.journal import Journal
+add_row, rows = Journal.add_row, []
+def add_row_then_die(*arguments):
+    add_row(*arguments)
+    rows.append(1)
+    if len(rows) == 9:
+        os.kill(os.getpid(), {signal})
+Journal.add_row = add_row_then_die
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+@pytest.fixture
+def reference(cli, tmp_path, car_parks):
+    save(tmp_path / "in/a.jpg", car_parks[0][:540])
+    write_raster(tmp_path / "in/b.tif", np.tile(car_parks[0], (2, 2, 1)), tiled=True, **UTM)
+    assert cli(*COMMAND)[0] == 0
+    result = Path("out.csv").read_text()
+    os.remove("out.csv")
+    return result
+
+
+def stop_midway(how=signal.SIGKILL):
+    done = subprocess.run([sys.executable, "-c", KILLED_AT_ROW.format(signal=int(how)), *COMMAND], capture_output=True)
+    assert done.returncode != 0 and b"Traceback" not in done.stderr
+    assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_resumes_to_the_same_result(cli, reference, how):
+    stop_midway(how)
+    status, _, error = cli(*COMMAND)
+    assert status == 0 and "Resuming: 9 rows" in error
+    assert Path("out.csv").read_text() == reference
+    assert sorted(os.listdir()) == ["in", "out.csv"]
+
+
+def test_changed_settings_reuse_nothing(cli, reference):
+    stop_midway()
+    assert "Resuming" not in cli(*COMMAND, "--overlap", "48")[2]
+
+
+def test_a_changed_image_is_searched_again_even_with_its_old_size_and_date(cli, reference, tmp_path):
+    stop_midway()
+    before = os.stat("in/b.tif")
+    write_raster(tmp_path / "in/b.tif", np.full((2160, 2560, 3), 90, np.uint8), tiled=True, **UTM)
+    os.utime("in/b.tif", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert os.stat("in/b.tif").st_size == before.st_size
+    cli(*COMMAND)
+    assert {row["image"] for row in read_csv("out.csv")} == {"in/a.jpg"}
+
+
+def test_a_file_that_fails_half_way_leaves_none_of_its_results(cli, reference):
+    os.truncate("in/b.tif", os.stat("in/b.tif").st_size * 2 // 3)
+    status, _, error = cli(*COMMAND)
+    assert status == 1 and "b.tif" in error
+    assert {row["image"] for row in read_csv("out.csv")} == {"in/a.jpg"}
+
+
+def test_two_runs_cannot_share_an_output(cli, reference):
+    Path(".out.csv.partial").mkdir()
+    other_run = Journal(Path(".out.csv.partial/journal.sqlite"))
+    assert "in use by another run" in cli(*COMMAND)[2]
+    other_run.close()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(cli, reference, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    Path("in/c.jpg").write_text("junk")
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victims, add_row = [next(iter(client.run(os.getpid).values()))], Journal.add_row
+
+        def add_row_and_kill(journal, key, number, tiles):
+            if number == 5 and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+            add_row(journal, key, number, tiles)
+
+        monkeypatch.setattr(Journal, "add_row", add_row_and_kill)
+        status, _, error = cli(*COMMAND, "--scheduler", cluster.scheduler_address)
+    assert not victims
+    assert status == 1 and "c.jpg" in error
+    assert Path("out.csv").read_text() == reference

@@ -1,0 +1,82 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from mmdet.registry import DATASETS
+from mmengine import Config, init_default_scope
+
+from mmaerial.formats import LabelledScene, LabelSet, read_labels
+from mmaerial.workflows.init.schedule import Schedule
+from tests.helpers import save, write_yolo_set
+
+
+def datasets(config):
+    init_default_scope("mmdet")
+    return DATASETS.build(config.train_dataloader.dataset), DATASETS.build(config.val_dataloader.dataset)
+
+
+@pytest.fixture
+def frames(tmp_path):
+    """Ten scenes of two frames each, with no splits."""
+    source, root = write_yolo_set(tmp_path / "source", [(300, 300)] * 20, lengths=(90, 110)), tmp_path / "set"
+    for kind, suffix in (("images", "png"), ("labels", "txt")):
+        (root / kind).mkdir(parents=True)
+        for number in range(20):
+            shutil.copy(
+                source / kind / f"train/{number}.{suffix}", root / kind / f"site{number // 2}-{number:03}.{suffix}"
+            )
+    (root / "classes.txt").write_text("red\nblue\n")
+    return root
+
+
+@pytest.mark.parametrize("model", ["kestrel", "darnet", "hfm-rcnn"])
+def test_sizes_follow_the_objects_and_whole_scenes_are_held_out(cli, frames, model):
+    assert cli("init", frames, "--model", model)[0] == 0
+    config = Config.fromfile(f"{model}_set.py")
+    train, val = datasets(config)
+    sites = [{scene.image.stem.partition("-")[0] for scene in part.scenes} for part in (train, val)]
+    assert (len(train.scenes), len(val.scenes), sites[0] & sites[1]) == (16, 4, set())
+    length = 48 if model == "hfm-rcnn" else 24
+    assert train.scales[0] * 100 == pytest.approx(length, rel=0.1)
+    assert config.test_dataloader.dataset.tiling.overlap >= length
+    if model == "hfm-rcnn":
+        assert all(20 < side < 40 for side in config.model.rpn_head.anchor_generator.scales)
+    assert Path(f"{model}_set_samples.jpg").exists()
+    assert "exists already" in cli("init", frames, "--model", model)[2]
+
+
+def test_faults_in_the_data_are_listed(cli, tmp_path):
+    root = write_yolo_set(tmp_path / "set")
+    for name in (
+        "images/val/1.png",
+        "images/val/2.png",
+        "labels/val/2.txt",
+        "images/val/3.png",
+        "labels/val/3.txt",
+        "labels/train/3.txt",
+    ):
+        (root / name).unlink()
+    out = cli("init", root)[1]
+    assert "Images without labels, taken as background: 1" in out and "train/3.png" in out
+    assert "Labels without images, left out: 1" in out and "val/1.txt" in out
+    assert "Images in both splits, left out of training: 1" in out
+    assert [scene.image.name for scene in datasets(Config.fromfile("kestrel_set.py"))[0].scenes] == [
+        "1.png",
+        "2.png",
+        "3.png",
+    ]
+
+
+def test_names_stay_text_in_the_config(cli, frames):
+    names = ("'); import os; os.mkdir('ran') #", "{{fileDirname}} {{$HOME:x}} \\ é")
+    (frames / "classes.txt").write_text("\n".join(names), encoding="utf-8")
+    cli("init", frames)
+    assert set(Config.fromfile("kestrel_set.py").train_dataloader.dataset.metainfo.classes) == set(names)
+    assert not Path("ran").exists()
+
+
+def test_vehicles_are_fine_tuned_more_gently_than_other_things(tmp_path, frames, car_parks):
+    picture, cars = car_parks
+    vehicles = LabelSet(tmp_path, cars.classes, [LabelledScene(save(tmp_path / "a.jpg", picture), cars, True)])
+    assert Schedule.of(vehicles).rate < Schedule.of(replace(vehicles, scenes=read_labels(frames).scenes)).rate
