@@ -1,11 +1,23 @@
-# The network and data of the bundled weights, with a schedule for a CPU. For your own data, see kestrel_finetune.py.
-_base_ = "kestrel_dota-vehicles.py"
+# The last stage of the default model; `python -m tools.recipe kestrel` runs all of it, and makes the data.
+_base_ = "kestrel_any-imagery.py"
 
-_dota = _base_.train_dataloader.dataset
-_drone = dict(
-    _dota,
-    data_root="data/drone-cars",
-    rename=dict(car="small-vehicle", truck="large-vehicle", bus="large-vehicle", minibus="large-vehicle"),
+_scenes = dict(_base_.train_dataloader.dataset, partial=True)
+_kept = dict(without=__import__("mmaerial").config_path("kestrel/held_out.txt"))
+_names = dict(car="small-vehicle", truck="large-vehicle", bus="large-vehicle", minibus="large-vehicle")
+_made = "work_dirs/kestrel_data"
+_sources = [  # with the crops that each gives to a batch
+    (15, dict(_scenes, data_root=f"{_made}/dota")),
+    (3, dict(_scenes, data_root="data/drone-cars", rename=_names)),
+    (4, dict(_scenes, data_root="data/thermal-cars", options=_kept)),
+    (1, dict(_scenes, data_root="data/lake-cars")),
+    (2, dict(_scenes, data_root="data/no-vehicles", options=_kept, object_length=None, scale=1.4)),
+    (5, dict(_scenes, data_root=f"{_made}/towns", object_length=None, scale=1.4)),
+    (2, dict(_scenes, data_root=f"{_made}/pasted", object_length=None, scale=0.9)),
+]
+train_dataloader = dict(
+    batch_size=32,
+    sampler=dict(_delete_=True, type="MultiSourceSampler", batch_size=32, source_ratio=[s[0] for s in _sources]),
+    dataset=dict(_delete_=True, type="ConcatDataset", datasets=[s[1] for s in _sources]),
 )
-train_dataloader = dict(dataset=dict(_delete_=True, type="ConcatDataset", datasets=[_dota, _drone]))
-train_cfg = dict(max_iters=54000)
+optim_wrapper = dict(optimizer=dict(lr=0.002))
+train_cfg = dict(max_iters=36000)

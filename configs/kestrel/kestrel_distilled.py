@@ -1,5 +1,5 @@
-# The recipe of the bundled weights: ten minutes of a GPU that is fed by 16 cores.
-_base_ = "kestrel_bundled.py"
+# The first stage of the bundled weights: ten minutes of a GPU that is fed by 16 cores.
+_base_ = "kestrel_dota-vehicles.py"
 
 model = dict(
     type="mmaerial.DistilledDetector",
@@ -11,7 +11,12 @@ model = dict(
     ),
 )
 
-_dota, _drone = (dict(data, crop=dict(data["crop"], size=256)) for data in _base_.train_dataloader.dataset.datasets)
+_dota = dict(_base_.train_dataloader.dataset, crop=dict(_base_.train_dataloader.dataset.crop, size=256))
+_drone = dict(
+    _dota,
+    data_root="data/drone-cars",
+    rename=dict(car="small-vehicle", truck="large-vehicle", bus="large-vehicle", minibus="large-vehicle"),
+)
 # Most cars in these tiles have no label, and would be taught as background.
 _dota["options"] = dict(without=__import__("mmaerial").config_path("kestrel/under_labelled.txt"))
 train_dataloader = dict(
@@ -20,7 +25,7 @@ train_dataloader = dict(
     persistent_workers=True,
     pin_memory=True,
     collate_fn=dict(type="mmaerial.join_crops"),
-    dataset=dict(datasets=[_dota, _drone]),
+    dataset=dict(_delete_=True, type="ConcatDataset", datasets=[_dota, _drone]),
 )
 env_cfg = dict(cudnn_benchmark=True)
 optim_wrapper = dict(optimizer=dict(lr=0.005))

@@ -21,6 +21,8 @@ def join_crops(crops: Sequence[dict]) -> dict:
     sources = [source for sample in samples for source in sample.get("crop_sources", [None])]
     joined = DetDataSample()
     joined.set_field(sources, "crop_sources", field_type="metainfo")
+    zooms = [zoom for sample in samples for zoom in sample.get("crop_zooms", [1.0])]
+    joined.set_field(zooms, "crop_zooms", field_type="metainfo")
     for name in ("gt_instances", "ignored_instances"):
         parts = [sample.get(name) for sample in samples]
         fields = {key: torch.cat([part.get(key) for part in parts]) for key in parts[0].keys()}  # noqa: SIM118

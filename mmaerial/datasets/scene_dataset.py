@@ -14,6 +14,7 @@ from mmaerial.datasets.scene_cache import SceneCache
 from mmaerial.formats import read_labels
 from mmaerial.rasters import image_size
 from mmaerial.registry import DATASETS
+from mmaerial.scenes.detections import Detections
 from mmaerial.tiling.cropping import Cropper, Spot
 from mmaerial.tiling.tiles import Tiling
 from mmaerial.utils.errors import InputError
@@ -37,6 +38,7 @@ class SceneDataset(BaseDataset):
         object_length: instead, scale each scene until its objects of the first class are this many pixels long.
         object_metres: those objects' length on the ground, with which detection gets the scale from a map.
         revisit: the share of crops placed on recent false alarms, which ``FalseAlarmHook`` reports.
+        partial: this is one source of several, which may lack some classes, or hold no objects at all.
         bands: one or three channels, counted from 1.
         cache_gb: memory for decoded training scenes, in each loader process.
     """
@@ -55,6 +57,7 @@ class SceneDataset(BaseDataset):
         object_length: float | None = None,
         object_metres: float | None = None,
         revisit: float = 0.0,
+        partial: bool = False,
         bands: Sequence[int] | None = None,
         cache_gb: float = 4.0,
         pipeline: Sequence[dict] = (),
@@ -62,7 +65,7 @@ class SceneDataset(BaseDataset):
         lazy_init: bool = False,
     ) -> None:
         self._source = {"format": format, "split": split, **(options or {})}
-        self._rename, self.bands = rename, bands
+        self._rename, self._partial, self.bands = rename, partial, bands
         self._cropper = Cropper(**(crop or {}))
         self._tiling = {**DEFAULT_TILING, **(tiling or {})}
         self._scale, self._object_length, self._revisit = scale, object_length, revisit
@@ -79,10 +82,11 @@ class SceneDataset(BaseDataset):
         present = labels.at_hand()
         if absent := len(labels.scenes) - len(present.scenes):
             print_log(f"{self.data_root}: {absent} labelled images are missing, and left out", "current", WARNING)
-        labels = present.with_classes(self._metainfo.get("classes"), self._rename, all_needed=not self.test_mode)
+        all_needed = not (self.test_mode or self._partial)
+        labels = present.with_classes(self._metainfo.get("classes"), self._rename, all_needed=all_needed)
         self._metainfo["classes"] = labels.classes
         self.scenes = labels.scenes
-        if not self.scenes or not (self.test_mode or any(len(scene.objects) for scene in self.scenes)):
+        if not self.scenes or not (any(len(scene.objects) for scene in self.scenes) or not all_needed):
             raise InputError(f"{self.data_root}: split {self._source['split']!r} has no labelled images")
 
         self._rasters = SceneCache([scene.image for scene in self.scenes], self.bands, self._cache_bytes)
@@ -106,8 +110,8 @@ class SceneDataset(BaseDataset):
     def _crop_items(self) -> list[dict]:
         self._hard_negatives = HardNegatives()
         self._scene_numbers = {str(scene.image): number for number, scene in enumerate(self.scenes)}
-        # By the root, so that a few car parks do not drown out every other kind of place.
-        repeats = [2 + round(len(scene.objects) ** 0.5) for scene in self.scenes]
+        # By the root, so that a few car parks do not drown out every other kind of place, nor cars the rare classes.
+        repeats = [2 + round(np.sqrt(np.bincount(_taught(scene.objects).labels)).sum()) for scene in self.scenes]
         return [{"scene": number} for number, count in enumerate(repeats) for _ in range(count)]
 
     def _tile_items(self) -> list[dict]:
@@ -129,6 +133,8 @@ class SceneDataset(BaseDataset):
         spot = spot if number == wanted else None
         crop = self._cropper(self._rasters[number], scene.objects, self.scales[number], self._lengths[number], spot)
         packed = self.pipeline(crop.pixels, crop.objects, img_path=str(scene.image), is_oriented=scene.oriented)
+        if packed is not None:
+            packed["data_samples"].set_field([crop.zoom], "crop_zooms", field_type="metainfo")
         if packed is not None and self._revisit:
             # A revisit reports nothing, or unlabelled objects, which never stop raising alarms, would fill the ring.
             sources = [None if spot else (str(scene.image), crop.to_scene)]
@@ -144,6 +150,10 @@ class SceneDataset(BaseDataset):
             place = {"scene": number, "tile": tile, "tiling": tiling, "valid": valid}
             packed["data_samples"].set_metainfo({**place, "scene_labels": scene if tile == 0 else None})
         return packed
+
+
+def _taught(objects: Detections) -> Detections:
+    return objects[~objects.ignored]
 
 
 def scene_datasets(dataset: Any) -> Iterator[SceneDataset]:

@@ -8,10 +8,10 @@ import torch
 from mmdet.models import BBoxHead, RPNHead
 from mmengine.optim import OptimWrapper
 
-from mmaerial.models import CentreCellHead
+from mmaerial.models import CentreCellHead, Scout
 from mmaerial.registry import OPTIM_WRAPPERS
 
-_PLAIN_HEADS = (CentreCellHead, RPNHead, BBoxHead)  # whose forward is layers alone, with no box arithmetic
+_PLAIN_HEADS = (CentreCellHead, Scout, RPNHead, BBoxHead)  # whose forward is layers alone, with no box arithmetic
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

@@ -2,11 +2,12 @@
 
 from mmaerial.models.backbones import VGG16, DARNet, KestrelNet, ZFNet
 from mmaerial.models.dense_heads import CentreCellHead, ScoredRPNHead
-from mmaerial.models.distillation import DistilledDetector
+from mmaerial.models.detectors import DistilledDetector, ScoutedDetector
 from mmaerial.models.hub_weights import HubWeights
 from mmaerial.models.necks import HyperFeatureMap
 from mmaerial.models.overlaps import ChunkedOverlaps
 from mmaerial.models.preprocessor import CropPreprocessor
+from mmaerial.models.scout import Scout
 
 __all__ = [
     "VGG16",
@@ -19,5 +20,7 @@ __all__ = [
     "HyperFeatureMap",
     "KestrelNet",
     "ScoredRPNHead",
+    "Scout",
+    "ScoutedDetector",
     "ZFNet",
 ]

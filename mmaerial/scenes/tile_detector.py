@@ -9,6 +9,7 @@ import numpy as np
 from mmaerial.scenes.detections import Detections
 
 MIN_SCORE = 0.05  # tiles report down to this, so that weak fragments still join strong ones
+SCOUT_REDUCTION, SCOUT_STRIDE = 2, 16  # network pixels to a pixel of a scout's input, and to a cell of its map
 
 
 @dataclass(frozen=True)

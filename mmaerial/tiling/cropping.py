@@ -22,6 +22,7 @@ class Crop(NamedTuple):
     pixels: np.ndarray  # RGB
     objects: Detections  # uncut; slivers are marked as ignored
     to_scene: np.ndarray  # (2, 3)
+    zoom: float  # its scale, as a multiple of the scene's
 
 
 class Spot(NamedTuple):
@@ -41,7 +42,8 @@ class Cropper:
             too large, so other than quarter turns suit oriented labels or an oriented ``CentreCellHead``.
         mirror: whether half of the crops are mirrored.
         zoom: the range of a random factor on the scene's scale.
-        near_object: the share of crops placed around an object; the rest fall anywhere.
+        stretch: the most by which one of the scene's axes outgrows the other, as under a tilted camera.
+        near_object: the share of crops placed around an object, more often one of a rare class; the rest fall anywhere.
         far_zoom: the share of crops at any other scale that probing may try, in which nothing is to be found.
             They teach a model that a house from high up is no car, and neither is gravel from close by.
         min_visible: an object with less of its envelope in the crop is ignored.
@@ -51,6 +53,7 @@ class Cropper:
     angles: Sequence[float] | str = (0, 90, 180, 270)
     mirror: bool = True
     zoom: Sequence[float] = (1.0, 1.0)
+    stretch: float = 1.0
     near_object: float = 0.7
     far_zoom: float = 0.0
     min_visible: float = 0.5
@@ -68,12 +71,13 @@ class Cropper:
         far_scale = self._far_scale(scale, spot)
         low, high = self.zoom
         crop_scale = far_scale or scale * low * (high / low) ** random.random()
-        linear = self._random_turn() * crop_scale
+        linear = self._random_turn() * crop_scale * self.stretch ** (random.uniform(-0.5, 0.5) * np.array([1, -1]))
         inverse = np.linalg.inv(linear)
 
         focus = spot.point if spot else None
-        if not spot and len(labels) and random.random() < self.near_object / (3 if far_scale else 1):
-            focus = labels.quads[random.randint(len(labels))].mean(0)
+        if not spot and not labels.ignored.all() and random.random() < self.near_object / (3 if far_scale else 1):
+            taught = np.flatnonzero(~labels.ignored)
+            focus = labels.quads[taught[_random_object(labels.labels[taught])]].mean(0)
         centre = _random_centre(raster, size, inverse, focus)
         origin = np.round(centre - inverse @ size / 2)  # whole, so that unscaled quarter turns do not blur
         to_scene = np.column_stack([inverse, origin])
@@ -82,7 +86,10 @@ class Cropper:
             lengths = np.ptp(objects.quads, axis=1).max(1, initial=0) / (usual_length * scale)
             plausible = objects[_is_plausible(lengths) | _is_plausible(far_scale / scale)]
             objects = replace(plausible, ignored=np.ones(len(plausible), bool))
-        return Crop(_warped(raster, to_scene, size, reduction_step(crop_scale)), objects, to_scene)
+        # From far off, a scene would be a speck in a blank crop.
+        border = cv2.BORDER_REFLECT if far_scale else cv2.BORDER_CONSTANT
+        pixels = _warped(raster, to_scene, size, reduction_step(crop_scale), border)
+        return Crop(pixels, objects, to_scene, float(crop_scale / scale))
 
     def is_far(self, zoom: Any) -> Any:
         """Whether a factor on a scene's scale lies clear of the range at which objects are taught."""
@@ -120,6 +127,12 @@ def _is_plausible(lengths: Any) -> Any:
     return (lengths > _PLAUSIBLE_LENGTHS[0]) & (lengths < _PLAUSIBLE_LENGTHS[1])
 
 
+def _random_object(labels: np.ndarray) -> int:
+    """Each class is drawn by the root of its count."""
+    chances = np.bincount(labels)[labels] ** -0.5
+    return int(np.searchsorted(chances.cumsum(), random.random() * chances.sum()).clip(max=len(labels) - 1))
+
+
 def _random_centre(raster: Raster, size: np.ndarray, inverse: np.ndarray, focus: np.ndarray | None) -> np.ndarray:
     extent = np.array([raster.width, raster.height])
     if focus is None:
@@ -128,7 +141,7 @@ def _random_centre(raster: Raster, size: np.ndarray, inverse: np.ndarray, focus:
     return np.clip(focus + inverse @ (random.uniform(-0.4, 0.4, 2) * size), 0, extent)
 
 
-def _warped(raster: Raster, to_scene: np.ndarray, size: np.ndarray, step: int) -> np.ndarray:
+def _warped(raster: Raster, to_scene: np.ndarray, size: np.ndarray, step: int, border: int) -> np.ndarray:
     level, matrix = raster.reduced(step), to_scene / step
     width, height = size.tolist()
     corners = matrix @ [[0, width, width, 0], [0, 0, height, height], [1, 1, 1, 1]]
@@ -138,4 +151,5 @@ def _warped(raster: Raster, to_scene: np.ndarray, size: np.ndarray, step: int) -
     # OpenCV counts from pixel centres, and we from their corners.
     matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5 - (x, y)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(level.read(window).pixels, matrix, (width, height), flags=flags, borderValue=(BLANK,) * 3)
+    pixels = level.read(window).pixels
+    return cv2.warpAffine(pixels, matrix, (width, height), flags=flags, borderMode=border, borderValue=(BLANK,) * 3)

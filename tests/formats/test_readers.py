@@ -4,9 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mmaerial import InputError, limits
+from mmaerial import InputError
 from mmaerial.formats import read_labels
 from mmaerial.formats.reading import recognise_format
+from mmaerial.utils import limits
 from tests.helpers import REAL_DATA, assert_same_objects, needs_real_data, rectangle, save
 
 CAR = rectangle(100, 50, 50, 20, np.arctan2(3, 4))

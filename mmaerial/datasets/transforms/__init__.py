@@ -1,4 +1,10 @@
 from mmaerial.datasets.transforms.packing import PackCropInputs
-from mmaerial.datasets.transforms.photometric import ColourJitter, RandomCoarsen
+from mmaerial.datasets.transforms.photometric import (
+    ColourJitter,
+    RandomCoarsen,
+    RandomLight,
+    RandomOptics,
+    RandomSensor,
+)
 
-__all__ = ["ColourJitter", "PackCropInputs", "RandomCoarsen"]
+__all__ = ["ColourJitter", "PackCropInputs", "RandomCoarsen", "RandomLight", "RandomOptics", "RandomSensor"]

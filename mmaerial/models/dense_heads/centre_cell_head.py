@@ -96,7 +96,10 @@ class CentreCellHead(BaseDenseHead):
         losses = {f"loss_{name}": _LOSS_WEIGHTS[name] * loss for name, loss in losses.items()}
 
         ignored = [get_box_tensor(gt.bboxes) if gt else torch.zeros(0, 4) for gt in batch_gt_instances_ignore]
-        boxes, owners = torch.cat(ignored).to(device) / self.stride, _images(batch_gt_instances_ignore).to(device)
+        boxes, owners = (
+            torch.cat(ignored).to(device) / self.stride,
+            instance_images(batch_gt_instances_ignore).to(device),
+        )
         taught = ~covered_cells(boxes, owners, (batch, height, width)).flatten()
         taught[cells] = True
 
@@ -151,7 +154,12 @@ class CentreCellHead(BaseDenseHead):
             is_oriented = rects.new_zeros(len(rects), dtype=torch.bool)
         rects[:, :4] /= self.stride
         real = rects[:, 2:4].amin(1) > 0
-        return rects[real], is_oriented[real], torch.cat([gt.labels for gt in batch])[real], _images(batch)[real.cpu()]
+        return (
+            rects[real],
+            is_oriented[real],
+            torch.cat([gt.labels for gt in batch])[real],
+            instance_images(batch)[real.cpu()],
+        )
 
     def _note_worst_background(self, scores: Tensor, taken: Tensor) -> None:
         on_object = torch.zeros_like(scores).flatten().index_fill_(0, taken, 1).view_as(scores)
@@ -161,7 +169,7 @@ class CentreCellHead(BaseDenseHead):
         self.worst_background = torch.stack([x, y, score], 1)
 
 
-def _images(batch: Sequence[InstanceData | None]) -> Tensor:
+def instance_images(batch: Sequence[InstanceData | None]) -> Tensor:
     """For each instance of the batch, the place of its image, which ``join_crops`` may have noted already."""
     if batch[0] is not None and "images" in batch[0]:
         return batch[0].images

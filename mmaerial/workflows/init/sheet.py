@@ -19,7 +19,7 @@ def sample_sheet(labels: LabelSet, sizing: Sizing) -> np.ndarray:
     cells = []
     for pick in np.linspace(0, len(labelled) - 1, _ROWS * _COLUMNS).round().astype(int):
         scene, scale = labelled[pick]
-        pixels, objects, _ = cropper(open_raster(scene.image), scene.objects, scale)
+        pixels, objects, *_ = cropper(open_raster(scene.image), scene.objects, scale)
         enlarged = MemoryRaster(Patch(cv2.resize(pixels, None, fx=_ZOOM, fy=_ZOOM)))
         cell = draw_scene(enlarged, class_layers(objects.moved(_ZOOM)), enlarged.width)
         cells.append(np.pad(cell, ((2, 2), (2, 2), (0, 0)), constant_values=255))

@@ -1,0 +1,64 @@
+"""The model-labelled and made-up data sets that the bundled models' configs read."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from mmaerial import Detector, config_path
+from mmaerial.formats import LabelledScene, LabelSet, coco, read_labels
+from mmaerial.rasters import images_in
+from tools.recipe import model_labels, sprites, synthesis
+from tools.recipe.synthesis import CLASSES
+
+DATA = Path("data")
+_DRONE_NAMES = {"car": CLASSES[0], "truck": CLASSES[1], "bus": CLASSES[1], "minibus": CLASSES[1]}
+_HELD_OUT = config_path("kestrel/held_out.txt")
+
+
+def make_for_default(folder: Path, labeller: Path) -> None:
+    detector = _fresh(folder, labeller)
+    dota = [
+        _training("dota-vehicles", without=config_path("kestrel/under_labelled.txt")),
+        _training("dota-vehicles-more", without=_HELD_OUT),
+    ]
+    _write(folder / "dota", [scene for part in dota for scene in model_labels.with_misses_ignored(detector, part)])
+    towns = _write(folder / "towns", model_labels.labelled(detector, images_in(DATA / "unlabelled/uc-merced")))
+    _write_pasted(folder, 1200, towns, [*dota, _training("drone-cars")], drawn_share=0.15)
+
+
+def make_for_open(folder: Path, labeller: Path | None) -> None:
+    """Only openly licensed data goes in. The first round has no labeller, and so no towns."""
+    detector, towns = _fresh(folder, labeller), []
+    sources = [_training("drone-cars"), _training("lake-cars")]
+    if labeller:
+        towns = _write(folder / "towns", model_labels.labelled(detector, images_in(DATA / "unlabelled/uc-merced")))
+        sources.append(LabelSet(folder, CLASSES, [scene for scene in towns if "parking" not in scene.image.stem]))
+    _write_pasted(folder, 2000, towns, sources, drawn_share=0.55)
+
+
+def _fresh(folder: Path, labeller: Path | None) -> Detector:
+    np.random.seed(0)
+    shutil.rmtree(folder, ignore_errors=True)
+    return Detector(labeller)
+
+
+def _training(name: str, without: str | None = None) -> LabelSet:
+    labels = read_labels(DATA / name, split="train", without=without)
+    return labels.with_classes(CLASSES, _DRONE_NAMES, all_needed=False)
+
+
+def _write_pasted(
+    folder: Path, count: int, towns: list[LabelledScene], sources: list[LabelSet], drawn_share: float
+) -> None:
+    grounds = [*_training("no-vehicles", _HELD_OUT).scenes * 3, *(scene for scene in towns if len(scene.objects) < 15)]
+    scenes = synthesis.write_scenes(folder / "pasted/images", count, grounds, sprites.cut_out(sources), drawn_share)
+    _write(folder / "pasted", scenes)
+
+
+def _write(folder: Path, scenes: list[LabelledScene]) -> list[LabelledScene]:
+    folder.mkdir(parents=True, exist_ok=True)
+    coco.write(folder / "train.json", scenes, CLASSES)
+    ignored = np.concatenate([scene.objects.ignored for scene in scenes])
+    print(f"{folder}: {len(scenes)} scenes, {(~ignored).sum()} objects, {ignored.sum()} ignored", flush=True)
+    return scenes
