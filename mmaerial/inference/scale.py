@@ -13,7 +13,9 @@ _LEAST_OBJECT_PIXELS = 4
 _SNAP_OCTAVES = 0.1  # this near to a power of two, resampling costs more than it gains
 
 
-def choose_scale(raster: Raster, detector: TileDetector, scale: float | None, gsd: float | None) -> Scene:
+def choose_scale(
+    raster: Raster, detector: TileDetector, scale: float | None, gsd: float | None, camera_gsd: float | None = None
+) -> Scene:
     """From the first that applies: ``scale``, ``gsd``, the georeferencing, probing, the model's own scale."""
     spec, georeference = detector.spec, raster.georeference
     scene = Scene(raster.width, raster.height, georeference, spec.scale, scale_reason="the model's own")

@@ -100,4 +100,5 @@ def _spec(config: Config, meta: dict, checkpoint_path: Path) -> ModelSpec:
         scale=dataset.get("scale", 1.0),
         object_length=dataset.get("object_length"),
         object_metres=dataset.get("object_metres"),
+        bands=tuple(dataset.get("bands") or ()) or None,
     )

@@ -9,7 +9,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scene:
-    """``scale`` and ``squeeze`` are as in :class:`Tiling`; ``scale_reason`` says how they were chosen."""
+    """An image's size and place, and how it is searched.
+
+    Attributes:
+        scale, squeeze: as in :class:`Tiling`; ``scale_reason`` says how they were chosen.
+        uncountable: why the image has no count, such as imagery too coarse. It is then not searched.
+    """
 
     width: int
     height: int
@@ -17,3 +22,4 @@ class Scene:
     scale: float = 1.0
     squeeze: tuple[float, float] = (1.0, 1.0)
     scale_reason: str = ""
+    uncountable: str = ""
