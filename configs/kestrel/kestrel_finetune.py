@@ -1,5 +1,5 @@
 # A few minutes of CPU from the bundled weights. `mmaerial init` writes configs that inherit this one.
-_base_ = "kestrel_dota-vehicles.py"
+_base_ = "kestrel_any-imagery.py"
 
 load_from = str(__import__("mmaerial").WEIGHTS_ROOT / "kestrel.pth")
 train_cfg = dict(max_iters=3000)

@@ -53,6 +53,8 @@ def load_model(config_path: Path, checkpoint_path: Path) -> tuple[Any, Config, M
         model = revert_sync_batchnorm(MODELS.build(config.model))
 
     state = {name.removeprefix("module."): value for name, value in checkpoint.get("state_dict", checkpoint).items()}
+    if hasattr(model, "scout") and not any(name.startswith("scout.") for name in state):
+        model.scout = None  # trained without one, so it searches everywhere
     needed = {name: value for name, value in model.state_dict().items() if "num_batches_tracked" not in name}
     for name, value in needed.items():
         if getattr(state.get(name), "shape", None) != value.shape:
