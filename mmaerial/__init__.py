@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from mmaerial.utils.errors import InputError
+from mmaerial.utils.errors import InputError, UncountableError
 from mmaerial.utils.paths import CONFIG_ROOT, WEIGHTS_ROOT
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mmaerial.scenes.detections import Detections
 
 __version__ = "0.1.0"
-__all__ = ["WEIGHTS_ROOT", "Detections", "Detector", "InputError", "config_path"]
+__all__ = ["WEIGHTS_ROOT", "Detections", "Detector", "InputError", "UncountableError", "config_path"]
 
 # Imported on first use, so that `mmaerial --help` and config files do not wait for numpy.
 _LAZY_MODULES = {"Detector": "mmaerial.detector", "Detections": "mmaerial.scenes.detections"}

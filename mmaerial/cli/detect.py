@@ -61,7 +61,7 @@ def run(options: Namespace) -> int:
     if not summary.finished:
         return 1
 
-    classes = job.detector.classes
+    classes = job.detector.model.spec.classes
     if job.zones:
         for zone, counts in job.zones.table(summary.zone_counts, classes).items():
             print(f"{zone}: {', '.join(f'{count} {name}' for name, count in zip(classes, counts, strict=True))}")

@@ -3,8 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from mmaerial.utils.errors import InputError
+
+
+class SettingNames(TypedDict, total=False):
+    """The fields of :class:`Settings`, as keyword arguments."""
+
+    score: float | None
+    gsd: float | None
+    scale: float | None
+    tile: int | None
+    overlap: int | None
+    bands: Sequence[int] | None
+    crs: str | None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mmaerial.rasters.raster import Raster, Window, reduction_step
 from mmaerial.scenes.detections import Detections
+from mmaerial.utils.own_outputs import marked_picture
 
 Colour = tuple[int, int, int]
 
@@ -39,3 +40,8 @@ def draw_scene(raster: Raster, layers: Iterable[tuple[np.ndarray, Colour]], most
 
 def encoded(picture: np.ndarray, suffix: str) -> bytes:
     return cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def encoded_drawing(picture: np.ndarray, suffix: str) -> bytes:
+    """For a picture of results, which must never be searched as imagery."""
+    return marked_picture(encoded(picture, suffix))

@@ -33,6 +33,6 @@ def run(options: Namespace, scratch: Path) -> None:
     ours = run_process(MMAERIAL, "detect", *scenes, *model_options, "--score", 0.05, "--out", out)
     row("mmaerial", ours.seconds, seconds, ours.megabytes, car_ap(out, labels))
     script = Path(__file__).with_name("sahi_run.py")
-    sahi = run_process(sys.executable, script, options.config, options.checkpoint, detector.tile, out, *scenes)
+    sahi = run_process(sys.executable, script, options.config, options.checkpoint, model.spec.tile, out, *scenes)
     row("SAHI", sahi.seconds, sum(sahi.report), sahi.megabytes, car_ap(out, labels))
     print(f"\nOur detection time outside the network: {1 - sum(marks) / seconds:.1%}")

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from mmaerial.detector import Detector
+from mmaerial.detector import load_model
+from mmaerial.inference.scene_detector import SceneDetector
 from mmaerial.inference.settings import Settings
 from mmaerial.predictors.catalogue import ModelFiles
 from mmaerial.rasters.raster import MemoryRaster
@@ -86,5 +87,5 @@ def _work(recipe: Recipe, zones: Zones | None, task: Task, stop_row: int | None)
 
 
 @lru_cache(1)
-def _detector(recipe: Recipe) -> Detector:
-    return Detector(recipe.files.config, recipe.files.weights, device=recipe.device, **vars(recipe.settings))
+def _detector(recipe: Recipe) -> SceneDetector:
+    return SceneDetector(load_model(recipe.files, recipe.device, recipe.settings.tile), recipe.settings)

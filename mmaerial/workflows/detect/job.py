@@ -12,9 +12,10 @@ from typing import Any
 
 from tqdm import tqdm
 
-from mmaerial.detector import Detector
+from mmaerial.detector import load_model
 from mmaerial.formats.labels import LabelledScene
 from mmaerial.formats.writing import writer_for
+from mmaerial.inference.scene_detector import SceneDetector
 from mmaerial.inference.settings import Settings
 from mmaerial.predictors.catalogue import ModelFiles
 from mmaerial.rasters import files_of, images_in
@@ -81,7 +82,7 @@ class DetectionJob:
         outputs = [out, *self._previews.values(), *([self.zone_table] if zones else [])]
         check_outputs(outputs, chain(shared_inputs, *self._parts.values()))
 
-        self.detector = Detector(model.config, model.weights, device=device, **vars(settings))
+        self.detector = SceneDetector(load_model(model, device, settings.tile), settings)
         self._key = fingerprint(shared_inputs, settings, device, getattr(self.detector.model, "config_text", None))
         self._searcher = Searcher(self.detector, self.zones)
         self._remote = (scheduler, model, device)
@@ -95,10 +96,10 @@ class DetectionJob:
                 shutil.rmtree(draft.parent, ignore_errors=True)
                 draft.parent.mkdir()
                 with closing(self._results(journal)) as results:
-                    self._write(draft, results, self.detector.classes)
+                    self._write(draft, results, self.detector.model.spec.classes)
                 if self.zones:
                     with staged(self.zone_table) as path:
-                        self.zones.write_counts(path, self.summary.zone_counts, self.detector.classes)
+                        self.zones.write_counts(path, self.summary.zone_counts, self.detector.model.spec.classes)
                 draft.replace(self.out)
             shutil.rmtree(folder)
         return self.summary

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from mmaerial.detector import Detector
+from mmaerial.inference.scene_detector import SceneDetector
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
@@ -31,7 +31,7 @@ class Search(NamedTuple):
 
 @dataclass(frozen=True)
 class Searcher:
-    detector: Detector
+    detector: SceneDetector
     zones: Zones | None
 
     def searches(self, tasks: Sequence[Task]) -> Iterator[Search | InputError]:

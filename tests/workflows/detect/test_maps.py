@@ -8,6 +8,8 @@ import shapely
 from rasterio.vrt import WarpedVRT
 
 from mmaerial import Detector
+from mmaerial.inference.scene_detector import SceneDetector
+from mmaerial.inference.settings import Settings
 from mmaerial.surveys.zones import Zones
 from mmaerial.workflows.detect.searching import Searcher, Task
 from tests.helpers import UTM, BlobDetector, read_csv, save, write_raster
@@ -103,6 +105,8 @@ def test_each_zone_counts_its_own_cars(cli, tmp_path, ortho, name):
 
 def test_only_what_zones_cover_is_searched(tmp_path, ortho):
     model = BlobDetector()
-    searcher = Searcher(Detector(model), Zones.read(write_zones(tmp_path / "z.gpkg", {"a": (20, 20, 100, 100)})))
+    searcher = Searcher(
+        SceneDetector(model, Settings()), Zones.read(write_zones(tmp_path / "z.gpkg", {"a": (20, 20, 100, 100)}))
+    )
     list(next(searcher.searches([Task(ortho)])).rows)
     assert len(model.tiles_seen) == 1
