@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from mmaerial.inference.scene_detector import SceneDetector
+from mmaerial.inference.scene_detector import SceneDetector, open_scene
 from mmaerial.inference.settings import SettingNames, Settings
 from mmaerial.predictors.catalogue import ModelFiles, PathLike, find_model
 from mmaerial.predictors.exported import ExportedDetector
@@ -48,7 +48,7 @@ class Detector:
             UncountableError: for imagery that has no count, so that an empty result always means an empty scene.
         """
         steps = SceneDetector(self.model, replace(self.settings, **settings))
-        raster = steps.open(source)
+        raster = open_scene(source, steps.settings)
         scene = steps.plan(raster)
         if scene.uncountable:
             raise UncountableError(scene.uncountable)

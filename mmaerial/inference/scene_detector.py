@@ -17,24 +17,25 @@ from mmaerial.tiling.tiles import Tiling, check_tile
 from mmaerial.utils.errors import blame
 
 
+def open_scene(source: Source, settings: Settings) -> Raster:
+    raster = open_raster(source, settings.bands)
+    if settings.crs and raster.georeference and not raster.georeference.is_on_earth:
+        with blame(settings.crs, "is not a coordinate system", ValueError):
+            raster.georeference = raster.georeference.in_crs(settings.crs)
+    return raster
+
+
 class SceneDetector:
     """A model with its settings. Long jobs take the steps one by one, to keep and to share out rows of tiles."""
 
     def __init__(self, model: TileDetector, settings: Settings) -> None:
         spec = model.spec
-        self.model, self.settings = model, settings
+        self.model, self.settings = model, replace(settings, bands=settings.bands or spec.bands)
         self.score = spec.score if settings.score is None else settings.score
         self.tile = settings.tile or spec.tile
         usual_overlap = spec.overlap if self.tile == spec.tile else min(spec.overlap, self.tile // 2)
         self.overlap = usual_overlap if settings.overlap is None else settings.overlap
         check_tile(self.tile, self.overlap)
-
-    def open(self, source: Source) -> Raster:
-        raster = open_raster(source, self.settings.bands or self.model.spec.bands)
-        if self.settings.crs and raster.georeference and not raster.georeference.is_on_earth:
-            with blame(self.settings.crs, "is not a coordinate system", ValueError):
-                raster.georeference = raster.georeference.in_crs(self.settings.crs)
-        return raster
 
     def plan(self, raster: Raster, camera_gsd: float | None = None) -> Scene:
         return choose_scale(raster, self.model, self.settings.scale, self.settings.gsd, camera_gsd)

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from mmaerial.detector import load_model
-from mmaerial.inference.scene_detector import SceneDetector
+from mmaerial.inference.scene_detector import SceneDetector, open_scene
 from mmaerial.inference.settings import Settings
 from mmaerial.predictors.catalogue import ModelFiles
 from mmaerial.rasters.raster import MemoryRaster
@@ -73,7 +73,7 @@ def _work(recipe: Recipe, zones: Zones | None, task: Task, stop_row: int | None)
     """Without ``stop_row``: all of a small or decoded image, and only the scale of one that is worth sharing out."""
     try:
         detector = _detector(recipe)
-        raster = detector.open(task.image)
+        raster = open_scene(task.image, detector.settings)
         scene = task.scene or detector.plan(raster)
         if (
             stop_row is None

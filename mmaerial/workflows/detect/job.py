@@ -15,7 +15,7 @@ from tqdm import tqdm
 from mmaerial.detector import load_model
 from mmaerial.formats.labels import LabelledScene
 from mmaerial.formats.writing import writer_for
-from mmaerial.inference.scene_detector import SceneDetector
+from mmaerial.inference.scene_detector import SceneDetector, open_scene
 from mmaerial.inference.settings import Settings
 from mmaerial.predictors.catalogue import ModelFiles
 from mmaerial.rasters import files_of, images_in
@@ -159,7 +159,7 @@ class DetectionJob:
         if self.zones:
             found, zones = self.zones.sort(found, self.summary.zone_counts)
         if image in self._previews:
-            write_preview(self._previews[image], self.detector.open(image), found)
+            write_preview(self._previews[image], open_scene(image, self.detector.settings), found)
         self.summary.counts.update(found.counts())
         self.summary.finished += 1
         _say(f"{image}: {len(found)} found at scale {scene.scale:.2f} ({scene.scale_reason})")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from mmaerial.inference.scene_detector import SceneDetector
+from mmaerial.inference.scene_detector import SceneDetector, open_scene
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
@@ -51,6 +51,6 @@ class Searcher:
 
     def _opened(self, task: Task) -> Raster | InputError:
         try:
-            return self.detector.open(task.image)
+            return open_scene(task.image, self.detector.settings)
         except InputError as error:
             return error
