@@ -1,0 +1,54 @@
+"""Each vehicle once, by place and by date."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mmaerial.scenes.detections import Detections
+from mmaerial.surveys.likeness import earlier_lookalikes
+from mmaerial.surveys.surveyed import Surveyed
+from mmaerial.surveys.views import View
+
+__all__ = ["Surveyed", "survey"]
+
+
+def survey(images: Iterable[tuple[Path, Detections, View]]) -> list[Surveyed]:
+    """Place the images, sort them into visits, and say which of their detections are one vehicle."""
+    surveyed = [Surveyed.alone(*image) for image in images]
+    located = [image for image in surveyed if image.placement or image.view.camera]
+    others = [image for image in surveyed if image.view.likeness and len(image.found)]
+    lookalikes = earlier_lookalikes([image.view.likeness for image in others])
+    groups: list[list[Surveyed]] = []
+    if len(located) > 1 or lookalikes:
+        from mmaerial.surveys import visits  # with SciPy, which unrelated photos need not wait for
+
+        groups = [*visits.of_located(located), *visits.of_lookalikes(others, lookalikes)]
+    _number(surveyed, groups)
+
+    # A photo that could not be placed probably shows the flight's vehicles again.
+    flown = {image.visit for image in located if image.placement and image.view.camera}
+    for image in surveyed:
+        if not image.placement and image.visit in flown:
+            image.visit = f"{image.visit or 'undated'} (not placed)"
+    return surveyed
+
+
+def _number(surveyed: Sequence[Surveyed], groups: Sequence[Sequence[Surveyed]]) -> None:
+    """Vehicles come numbered within each group, or lone image. Number them through the job, by their best views."""
+    group_of = {image: group for group in groups for image in group}
+    done: set[Surveyed] = set()
+    last = 0
+    for image in surveyed:
+        if image in done:
+            continue
+        group = group_of.get(image, [image])
+        done.update(group)
+        counted = np.concatenate([member.vehicles[member.is_best] for member in group])
+        views = np.bincount(np.concatenate([member.vehicles for member in group]), minlength=1)
+        views[0] = 1
+        numbers = np.zeros(len(views), np.int64)
+        numbers[counted] = np.arange(last + 1, last + len(counted) + 1)
+        last += len(counted)
+        for member in group:
+            member.vehicles, member.views = numbers[member.vehicles], views[member.vehicles]

@@ -1,0 +1,121 @@
+"""From linked detections to vehicles: which detections are one, and which of those count."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from mmaerial.scenes import geometry
+from mmaerial.surveys.sightings import SAME_VEHICLE, Links, Sightings, confident, separations
+
+_CUT_COST = 100.0  # any whole view is better than a cut one
+_NEIGHBOURS = 8
+
+
+class Doubts(NamedTuple):
+    """What makes photos harder than sheets.
+
+    Attributes:
+        slack: given the images of two detections, how far apart they may be and still be one vehicle.
+        is_still_there: given an image, one of its detections and another image, whether that shows it too.
+    """
+
+    slack: Callable[[np.ndarray, np.ndarray], np.ndarray | float] = lambda first, second: 0.0
+    is_still_there: Callable[[int, int, int], bool] = lambda image, detection, other: True
+
+
+def identify(
+    images: Sequence[Sightings], links: Mapping[tuple[int, int], Links], doubts: Doubts
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each image: each detection's vehicle, from 0, or -1 if it does not count; and whether it is the best view."""
+    starts = np.cumsum([0, *map(len, images)])
+    if not starts[-1]:
+        return [(np.zeros(0, int), np.zeros(0, bool))] * len(images)
+    sources = np.repeat(np.arange(len(images)), np.diff(starts))
+    rects, scores = np.concatenate([i.rects for i in images]), np.concatenate([i.scores for i in images])
+    costs = np.concatenate([image.costs(image.centres) + _CUT_COST * image.is_cut for image in images])
+
+    tracks = np.arange(len(rects))
+    if links:
+        edges = np.hstack([[pair.first + starts[a], pair.second + starts[b]] for (a, b), pair in links.items()])
+        order = np.argsort(np.concatenate([pair.separations for pair in links.values()]), kind="stable")
+        tracks = _joined(_seen_by(tracks, sources), edges[:, order])
+    # A miss, or neighbours that could not be tied, leaves a vehicle's track in pieces.
+    best = _least(tracks, costs)
+    seen_by = _seen_by(tracks, sources)
+    tracks = _joined(seen_by, _near_pairs(rects[best], sources[best], seen_by, doubts))[tracks]
+
+    best = _least(tracks, costs)
+    views, misses, rivals, rival_costs = np.bincount(tracks), *_misses(images, rects[best], tracks, starts)
+    sure_views = np.bincount(tracks, confident(scores) & (costs < _CUT_COST / 2))
+    # Ground belongs to the image that sees it best, so a moving car counts once and not at each place it passed.
+    counts = (costs[best] <= rival_costs) | (views > misses) | ((sure_views >= 3) & (2 * views >= misses))
+    for track in np.flatnonzero(~counts & (2 * sure_views >= views)):
+        image = sources[best[track]]
+        counts[track] = doubts.is_still_there(image, best[track] - starts[image], rivals[track])
+
+    vehicles = np.where(counts, np.cumsum(counts) - 1, -1)[tracks]
+    is_best = np.zeros(len(rects), bool)
+    is_best[best[counts]] = True
+    return list(zip(np.split(vehicles, starts[1:-1]), np.split(is_best, starts[1:-1]), strict=True))
+
+
+def _seen_by(tracks: np.ndarray, sources: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(tracks), np.int32), (tracks, sources)))
+
+
+def _least(tracks: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Each track's detection of least cost."""
+    order = np.lexsort((costs, tracks))
+    return order[np.flatnonzero(np.diff(tracks[order], prepend=-1))]
+
+
+def _joined(seen_by: sparse.csr_array, edges: np.ndarray) -> np.ndarray:
+    """Join rows along ``(2, E)`` edges, in their order, but never two that one image has seen as two."""
+    count = seen_by.shape[0]
+    groups = connected_components(sparse.coo_array((np.ones(edges.shape[1], bool), tuple(edges)), (count, count)))[1]
+    repeats = (_seen_by(groups, np.arange(count)) @ seen_by).tocoo()
+    in_dispute = np.isin(groups, repeats.row[repeats.data > 1])
+
+    disputed = np.flatnonzero(in_dispute).tolist()
+    members = {row: [row] for row in disputed}
+    sources = {row: set(seen_by.indices[seen_by.indptr[row] : seen_by.indptr[row + 1]].tolist()) for row in disputed}
+    for first, second in edges[:, in_dispute[edges[0]]].T.tolist():
+        small, large = sorted((members[first], members[second]), key=len)
+        if small is not large and sources[small[0]].isdisjoint(sources[large[0]]):
+            sources[large[0]] |= sources.pop(small[0])
+            large += small
+            members.update(dict.fromkeys(small, large))
+    groups[in_dispute] = [count + members[row][0] for row in disputed]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _near_pairs(rects: np.ndarray, sources: np.ndarray, seen_by: sparse.csr_array, doubts: Doubts) -> np.ndarray:
+    """``(2, E)`` tracks that may be one vehicle, the nearest first."""
+    neighbours = KDTree(rects[:, :2]).query(rects[:, :2], range(1, min(_NEIGHBOURS, len(rects)) + 1))[1]
+    first, second = np.repeat(np.arange(len(rects)), neighbours.shape[1]), neighbours.ravel()
+    distances = np.linalg.norm(rects[first, :2] - rects[second, :2], axis=1)
+    overlap = separations(rects[first], rects[second]) < SAME_VEHICLE
+    near = np.flatnonzero((first != second) & (overlap | (distances < doubts.slack(sources[first], sources[second]))))
+    near = near[seen_by[first[near]].multiply(seen_by[second[near]]).sum(1) == 0]
+    near = near[np.argsort(distances[near], kind="stable")]
+    return np.stack([first[near], second[near]])
+
+
+def _misses(
+    images: Sequence[Sightings], rects: np.ndarray, tracks: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each track: how many images show all of its place and found nothing; the best of them; and its cost."""
+    places = shapely.STRtree(shapely.polygons(geometry.quads_from_rects(rects * [1, 1, 1.3, 1.6, 1])))
+    misses, rivals, least = np.zeros(len(rects), int), np.zeros(len(rects), int), np.full(len(rects), np.inf)
+    for number, image in enumerate(images):
+        missed = np.setdiff1d(places.query(image.area, "contains"), tracks[starts[number] : starts[number + 1]])
+        misses[missed] += 1
+        costs = image.costs(rects[missed, :2])
+        better = costs < least[missed]
+        rivals[missed[better]], least[missed[better]] = number, costs[better]
+    return misses, rivals, least

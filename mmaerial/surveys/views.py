@@ -1,0 +1,92 @@
+"""What a survey needs to know of one image, taken while the image is open."""
+
+import base64
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+import shapely
+
+from mmaerial.geo.camera_tags import PhotoTags, read_photo_tags
+from mmaerial.geo.cameras import Camera
+from mmaerial.geo.footprints import mask_outline
+from mmaerial.geo.local_plane import LocalPlane
+from mmaerial.rasters.raster import Raster, reduction_step
+from mmaerial.surveys.dates import capture_time
+from mmaerial.surveys.likeness import likeness_of
+from mmaerial.surveys.thumbnails import CORNER, THUMBNAIL_SIDE, corners_in, grey_thumbnail
+
+MASK_SIDE = 512
+_BLOBS = ("outline_wkb", "thumbnail_jpeg", "corner_bytes", "likeness")
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """
+    Attributes:
+        time: see :func:`capture_time`.
+        outline_wkb: the pixels that hold data, unless all do.
+        thumbnail_jpeg, corner_bytes: a drone photo in grey, and its ORB features.
+        likeness: an image that has no place, in a few grey pixels by which its repeats are known.
+    """
+
+    time: str = ""
+    tags: PhotoTags = field(default_factory=PhotoTags)
+    outline_wkb: bytes = b""
+    thumbnail_jpeg: bytes = b""
+    corner_bytes: bytes = b""
+    likeness: bytes = b""
+
+    @property
+    def camera(self) -> Camera | None:
+        return self.tags.camera
+
+    @property
+    def lacks(self) -> str:
+        return self.tags.lacks
+
+    @property
+    def gsd(self) -> float | None:
+        """By the camera's tags: only a hint, as their height is above the take-off."""
+        return self.camera.gsd if self.camera and self.tags.has_height else None
+
+    @property
+    def corners(self) -> np.ndarray:
+        """Each with its ``pixel`` in the photo, and its ``descriptor``."""
+        return np.frombuffer(self.corner_bytes, CORNER)
+
+    def outline(self, width: int, height: int) -> shapely.Geometry:
+        return shapely.from_wkb(self.outline_wkb) if self.outline_wkb else shapely.box(0, 0, width, height)
+
+    def to_bytes(self) -> bytes:
+        camera = self.camera and {**vars(self.camera), "rotation": self.camera.rotation.tolist()}
+        blobs = {name: base64.b64encode(getattr(self, name)).decode() for name in _BLOBS}
+        return json.dumps([self.time, {**self.tags._asdict(), "camera": camera}, blobs]).encode()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "View":
+        time, tags, blobs = json.loads(stored)
+        if camera := tags["camera"]:
+            tags["plane"] = LocalPlane(*tags["plane"])
+            rotation = np.array(camera["rotation"])
+            tags["camera"] = Camera(tuple(camera["size"]), camera["focal_length"], rotation, camera["height"])
+        return cls(time, PhotoTags(**tags), **{name: base64.b64decode(text) for name, text in blobs.items()})
+
+
+def view_of(image: Path, raster: Raster, *, alone: bool = False) -> View:
+    """An image that is ``alone`` in its job is compared with no other, so its picture is not looked at."""
+    size = raster.width, raster.height
+    tags = PhotoTags(lacks="") if raster.georeference else read_photo_tags(image, size)
+    time = capture_time(image, tags.time, getattr(raster, "metadata", {}))
+    if raster.georeference:
+        valid = raster.valid_mask(reduction_step(MASK_SIDE / max(size))) if hasattr(raster, "valid_mask") else None
+        return View(time, tags, b"" if valid is None or valid.all() else mask_outline(valid, size).wkb)
+    if alone:
+        return View(time, tags)
+    if tags.camera is None:
+        return View(time, tags, likeness=likeness_of(raster))
+    thumbnail = grey_thumbnail(raster, THUMBNAIL_SIDE)
+    jpeg = cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
+    return View(time, tags, thumbnail_jpeg=jpeg.tobytes(), corner_bytes=corners_in(thumbnail, size).tobytes())
