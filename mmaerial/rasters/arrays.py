@@ -1,12 +1,14 @@
-"""Arrays as rasters."""
+"""Arrays and Pillow's images as rasters."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from PIL import Image
 
 from mmaerial.rasters.channels import Stretch, as_patch, checked_bands
-from mmaerial.rasters.raster import MemoryRaster
-from mmaerial.utils.errors import InputError
+from mmaerial.rasters.orientation import orientation_of_image, shown
+from mmaerial.rasters.raster import MemoryRaster, Window
+from mmaerial.utils.errors import InputError, blame
 
 _MAX_CHANNELS = 16
 _STRETCH_SAMPLES_A_SIDE = 1024
@@ -34,3 +36,13 @@ def array_raster(array: np.ndarray, bands: Sequence[int] | None, name: object = 
         sample = values[every, every]
         stretch = Stretch.fitted(sample if valid is None else sample[valid[every, every]])
     return MemoryRaster(as_patch(values, valid, stretch))
+
+
+def pillow_raster(image: Image.Image, bands: Sequence[int] | None, name: object = "the image") -> MemoryRaster:
+    with blame(name, "is truncated, damaged or closed", OSError, SyntaxError, ValueError):
+        image.load()  # which turns a TIFF, and drops its tag
+        is_plain = image.mode in ("L", "RGB") and "transparency" not in image.info
+        is_deep = image.mode.startswith(("I", "F"))
+        values = np.asarray(image if is_plain or is_deep else image.convert("RGBA"))
+    stored = array_raster(values.astype(values.dtype.newbyteorder("="), copy=False), bands, name)
+    return MemoryRaster(shown(stored.read(Window(0, 0, stored.width, stored.height)), orientation_of_image(image)))

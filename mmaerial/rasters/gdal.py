@@ -1,182 +1,190 @@
-"""GeoTIFF and every other format that GDAL reads."""
+"""GeoTIFF and the other formats that GDAL reads, by windows."""
 
 import copy
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import rasterio
-from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from mmaerial.geo.georeference import Georeference
 from mmaerial.rasters.channels import Stretch, as_patch, checked_bands, picture_values
-from mmaerial.rasters.raster import MemoryRaster, Patch, Raster, Window, reduced_side
-from mmaerial.rasters.sizes import check_size
-from mmaerial.utils.errors import InputError, blame
+from mmaerial.rasters.decoded import gathered
+from mmaerial.rasters.gdal_files import SEQUENTIAL_DRIVERS, open_dataset, reading
+from mmaerial.rasters.jpeg_blocks import JpegBlocks
+from mmaerial.rasters.locations import Location
+from mmaerial.rasters.placing import georeference_in
+from mmaerial.rasters.raster import Patch, Raster, Window, reduced_side
 
-_SEQUENTIAL_DRIVERS = ("JPEG", "PNG", "WEBP", "GIF")
-_COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+_COLOURS = ("red", "green", "blue")
 _STRETCH_WINDOWS_A_SIDE, _STRETCH_WINDOW = 8, 256
-_PIXELS_AT_ONCE = 2**23
-_SETTINGS = {
-    "GDAL_CACHEMAX": 128 * 2**20,  # the default is a twentieth of the machine's memory
-    "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # or a truncated file is grey
-    "GDAL_PNG_WHOLE_IMAGE_OPTIM": False,  # which does not notice truncation
-    "GDAL_VRT_ENABLE_PYTHON": "NO",
-}
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    with blame(path, "is truncated, damaged or not an image", RasterioError), rasterio.Env(**_SETTINGS):
-        yield
-
-
-def open_dataset(path: Path) -> rasterio.DatasetReader:
-    with _reading(path), warnings.catch_warnings():
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        dataset = rasterio.open(path.absolute())
-    if not dataset.count or dataset.dtypes[0].startswith("complex"):
-        raise InputError(f"{path}: holds no picture")
-    block_height, block_width = dataset.block_shapes[0]
-    check_size(path, dataset.width, dataset.height, read_whole=dataset.driver in _SEQUENTIAL_DRIVERS)
-    check_size(path, block_width, block_height, read_whole=True)
-    return dataset
-
-
-def open_file(path: Path, bands: Sequence[int] | None) -> Raster:
-    raster = GdalRaster(path, bands)
-    if raster.dataset.driver in _SEQUENTIAL_DRIVERS:
-        return MemoryRaster(raster.read(Window(0, 0, raster.width, raster.height)), raster.georeference)
-    return raster
+_REMOTE_WINDOWS_A_SIDE = 3
+_BUFFER_BYTES = 16 * 2**20  # a guess, which keeps caches from holding too many files open
 
 
 class GdalRaster(Raster):
-    nbytes = 16 * 2**20  # a guess at its buffers, which keeps caches from holding too many files open
+    """The pixels as they are stored."""
 
-    def __init__(self, path: Path, bands: Sequence[int] | None) -> None:
-        self.path = path
-        self.dataset = dataset = open_dataset(path)
+    def __init__(self, location: Location, bands: Sequence[int] | None) -> None:
+        self._location = location
+        self._dataset = dataset = open_dataset(location)
         self.width, self.height = dataset.width, dataset.height
-        if not dataset.transform.is_identity:
-            self.georeference = Georeference(dataset.transform, dataset.crs or _crs_beside(path))
+        self.georeference = georeference_in(dataset, location)
+        self.is_windowed = dataset.driver not in SEQUENTIAL_DRIVERS
+        self.in_strips = dataset.block_shapes[0][1] >= dataset.width
 
         self._step = 1
-        self._levels: dict[int, GdalRaster] = {}
-        self._bands = checked_bands(path, bands, dataset.count) if bands else _picture_bands(dataset)
-        self._palette = _palette(dataset, self._bands[0])
-        self._in_strips = dataset.block_shapes[0][1] >= dataset.width
         # Shared with the reduced levels, so that one band of strips is held at a time.
         self._last_band: dict[tuple[int, int, int], Patch] = {}
-        is_8_bit = dataset.dtypes[self._bands[0] - 1] == "uint8" or self._palette is not None
-        self._stretch = None if is_8_bit else Stretch.fitted(self._sample_values())
+        with reading(location):
+            self._bands = checked_bands(location, bands, dataset.count) if bands else _picture_bands(dataset)
+            first = self._bands[0]
+            # GDAL calls the fourth of four bands alpha by default. One picked as a colour is not.
+            self._alpha = next((band for band in _alpha_bands(dataset) if band not in self._bands), None)
+            flags = dataset.mask_flag_enums[first - 1]
+            self._has_mask = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
+            self._nodata = dataset.nodatavals[first - 1]
+            self._dtype = np.dtype(dataset.dtypes[first - 1])
+            self._palette = _palette(dataset, first)
+            self._bits = int(dataset.tags(first, "IMAGE_STRUCTURE").get("NBITS", 8 * self._dtype.itemsize))
+            self._is_negative = self._palette is None and "MINISWHITE" in dataset.tags(ns="IMAGE_STRUCTURE")
+            is_turbo = self._bands == [1, 2, 3] and JpegBlocks.suit(dataset)
+            self._blocks = JpegBlocks(location, dataset) if is_turbo and isinstance(location, Path) else None
+            self.metadata = dataset.tags() | dataset.tags(ns="IMAGERY")
+        declares_voids = self._has_mask or self._alpha is not None or self._nodata is not None
+        self.may_have_voids = declares_voids or self._dtype.kind == "f"
+        self.nbytes = _BUFFER_BYTES + (self._blocks.nbytes if self._blocks else 0)
+
+    @property
+    def xmp(self) -> str:
+        with reading(self._location):
+            return "".join(self._dataset.tags(ns="xml:XMP").values())
 
     def reduced(self, step: int) -> Raster:
-        if step == 1:
-            return self
-        if step not in self._levels:
-            level = self._levels[step] = copy.copy(self)
-            level._levels, level._step = {}, self._step * step
-            level.width, level.height = reduced_side(self.width, step), reduced_side(self.height, step)
-        return self._levels[step]
+        return self._level(step, self._stretch)
 
     def read(self, window: Window) -> Patch:
-        if not self._in_strips:
-            return self._read_patch(window)
+        if not self.in_strips:
+            return gathered(window, self._read_piece)
         # A strip is decoded across its whole width, so keep that for the other tiles of the row.
         key = (self._step, window.y, window.height)
         if key not in self._last_band:
             self._last_band.clear()
-            self._last_band[key] = self._read_patch(Window(0, window.y, self.width, window.height))
+            self._last_band[key] = gathered(Window(0, window.y, self.width, window.height), self._read_piece)
         pixels, valid = self._last_band[key]
         if window.width == self.width:
             return Patch(pixels, valid)
         columns = window.slices[1]
         return Patch(pixels[:, columns].copy(), None if valid is None else valid[:, columns].copy())
 
-    def _read_patch(self, window: Window) -> Patch:
-        """In pieces, as a wide band of deep pixels needs many times its own size while it is stretched."""
-        rows = max(1, _PIXELS_AT_ONCE // window.width)
-        if window.height <= rows:
-            return self._read_piece(window)
-        pixels, valid = np.empty((window.height, window.width, 3), np.uint8), None
-        for top in range(0, window.height, rows):
-            piece = self._read_piece(window._replace(y=window.y + top, height=min(rows, window.height - top)))
-            pixels[top : top + rows] = piece.pixels
-            if piece.valid is not None:
-                valid = np.ones(pixels.shape[:2], bool) if valid is None else valid
-                valid[top : top + rows] = piece.valid
-        return Patch(pixels, valid)
+    def valid_mask(self, step: int) -> np.ndarray | None:
+        if not (self._has_mask or self._alpha):
+            return super().valid_mask(step)
+        level = self._level(step, None)
+        return level._read_mask(Window(0, 0, level.width, level.height))
+
+    def _level(self, step: int, stretch: Stretch | None) -> "GdalRaster":
+        if step == 1:
+            return self
+        level = copy.copy(self)
+        level._step, level._stretch = self._step * step, stretch
+        level.width, level.height = reduced_side(self.width, step), reduced_side(self.height, step)
+        return level
 
     def _read_piece(self, window: Window) -> Patch:
+        stretch = self._stretch
         values, valid = self._read_values(window)
         if self._palette is not None:
             values = self._palette[values[..., 0]]
-        return as_patch(values, valid, self._stretch)
+        return as_patch(values, valid, stretch)
 
     def _read_values(self, window: Window) -> tuple[np.ndarray, np.ndarray | None]:
-        dataset, band = self.dataset, self._bands[0]
-        source = rasterio.windows.Window(*(side * self._step for side in window)).crop(dataset.height, dataset.width)
-        values = np.zeros((window.height, window.width, len(self._bands)), dataset.dtypes[band - 1])
-        flags = dataset.mask_flag_enums[band - 1]
-        valid = None
-        with _reading(self.path):
-            if MaskFlags.per_dataset in flags and not self._alpha_is_picture():
-                valid = dataset.read_masks(band, window=source, out_shape=values.shape[:2]) > 0
-                if not valid.any():
-                    return values, valid
-            resampling = Resampling.average if self._palette is None else Resampling.nearest
-            dataset.read(self._bands, window=source, out=values.transpose(2, 0, 1), resampling=resampling)
-        if MaskFlags.nodata in flags and valid is None:
+        values = np.zeros((window.height, window.width, len(self._bands)), self._dtype)
+        valid = self._read_mask(window)
+        if valid is not None and not valid.any():
+            return values, valid
+        with reading(self._location):
+            if not (self._step == 1 and self._blocks and self._blocks.fill(values, window)):
+                resampling = Resampling.average if self._palette is None else Resampling.nearest
+                self._dataset.read(
+                    self._bands, out=values.transpose(2, 0, 1), window=self._source(window), resampling=resampling
+                )
+        if valid is None and self._nodata is not None:
             # Void only where every channel says so: a shadow may well be 0 in one.
-            nodata = dataset.nodatavals[band - 1]
-            valid = np.logical_or.reduce([channel != nodata for channel in values.transpose(2, 0, 1)])
+            valid = np.logical_or.reduce([channel != self._nodata for channel in values.transpose(2, 0, 1)])
+        if self._is_negative:
+            values = (2**self._bits - 1 if self._dtype.kind == "u" else 0) - values
         return values, valid
 
-    def _alpha_is_picture(self) -> bool:
-        """GDAL calls the fourth of four bands alpha by default. One picked as a colour is not."""
-        return any(self.dataset.colorinterp[band - 1] == ColorInterp.alpha for band in self._bands)
+    def _read_mask(self, window: Window) -> np.ndarray | None:
+        """GDAL's own heeds alpha only in two or four bands of integers, and only where there is no nodata value."""
+        dataset, valid = self._dataset, None
+        area = {"window": self._source(window), "out_shape": (window.height, window.width)}
+        if self._has_mask:
+            with reading(self._location):
+                valid = dataset.read_masks(self._bands[0], **area) > 0
+        if self._alpha:
+            with reading(self._location):
+                opaque = dataset.read(self._alpha, **area) > 0
+            valid = opaque if valid is None else valid & opaque
+        return valid
 
-    def _sample_values(self) -> np.ndarray:
-        """Valid values from windows spread over the scene."""
+    def _source(self, window: Window) -> rasterio.windows.Window:
+        whole = rasterio.windows.Window(*(side * self._step for side in window))
+        return whole.crop(self._dataset.height, self._dataset.width)
+
+    @cached_property
+    def _stretch(self) -> Stretch | None:
+        if self._palette is not None or (self._dtype == np.uint8 and self._bits == 8):
+            return None
+        if self._dtype == np.uint8:
+            return Stretch(0, 2**self._bits - 1)
+        if isinstance(self._location, Path):
+            return Stretch.fitted(self._sample_values(_STRETCH_WINDOWS_A_SIDE))
+        # Windows all over a remote file would fetch much of it.
+        with reading(self._location):
+            overviews = self._dataset.overviews(self._bands[0])
+        steps = [step for step in overviews if max(self.width, self.height) >= step * _STRETCH_WINDOW]
+        level = self._level(2 ** round(np.log2(max(steps, default=1))), None)
+        return Stretch.fitted(level._sample_values(_REMOTE_WINDOWS_A_SIDE))
+
+    def _sample_values(self, windows_a_side: int) -> np.ndarray:
+        """Valid values from windows spread over the scene, and from more of them if it is nearly all void."""
         width, height = min(_STRETCH_WINDOW, self.width), min(_STRETCH_WINDOW, self.height)
         samples = []
-        for count in (_STRETCH_WINDOWS_A_SIDE, 8 * _STRETCH_WINDOWS_A_SIDE):
+        for count in (windows_a_side, 8 * windows_a_side):
             for y in _spread(self.height, height, count):
                 for x in _spread(self.width, width, count):
                     values, valid = self._read_values(Window(x, y, width, height))
                     samples.append(picture_values(values if valid is None else values[valid]))
-            if sum(map(len, samples)) >= width * height:
+            # A flat window is a collar, and says nothing about the picture.
+            if sum(len(sample) for sample in samples if len(sample) and np.ptp(sample)) >= width * height:
                 break
         return np.concatenate(samples)
-
-
-def _crs_beside(path: Path) -> CRS | None:
-    """GIS programs put a ``.prj`` beside a world file, which GDAL passes over."""
-    projection = path.with_suffix(".prj")
-    if not projection.is_file():
-        return None
-    with blame(projection, "holds no coordinate system", ValueError), rasterio.Env():
-        return CRS.from_wkt(projection.read_text(encoding="utf-8-sig"))
 
 
 def _spread(side: int, window: int, most: int) -> list[int]:
     return np.linspace(0, side - window, min(most, -(-side // window))).astype(int).tolist()
 
 
+def _band_names(dataset: rasterio.DatasetReader) -> tuple[list[str], list[str]]:
+    """As the bands are described, and as they are declared."""
+    described = [(name or "").strip().lower() for name in dataset.descriptions]
+    return described, [colour.name for colour in dataset.colorinterp]
+
+
+def _alpha_bands(dataset: rasterio.DatasetReader) -> list[int]:
+    return [band for band, names in enumerate(zip(*_band_names(dataset), strict=True), 1) if "alpha" in names]
+
+
 def _picture_bands(dataset: rasterio.DatasetReader) -> list[int]:
-    """The bands declared or named as red, green and blue; failing that the first three, or the first."""
-    for declared in (
-        [(name or "").strip().lower() for name in dataset.descriptions],
-        [colour.name for colour in dataset.colorinterp],
-    ):
-        if all(colour.name in declared for colour in _COLOURS):
-            return [declared.index(colour.name) + 1 for colour in _COLOURS]
-    opaque = [band for band, colour in enumerate(dataset.colorinterp, 1) if colour != ColorInterp.alpha] or [1]
+    """The bands named or declared as red, green and blue; failing that the first three, or the first."""
+    for names in _band_names(dataset):
+        if all(colour in names for colour in _COLOURS):
+            return [names.index(colour) + 1 for colour in _COLOURS]
+    alphas = _alpha_bands(dataset)
+    opaque = [band for band in dataset.indexes if band not in alphas] or [1]
     return opaque[:3] if len(opaque) >= 3 else opaque[:1]
 
 

@@ -1,6 +1,8 @@
 """What inference needs from an image, and the version that lives in memory."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -39,6 +41,19 @@ class Raster(ABC):
     height: int
     georeference: "Georeference | None" = None
     nbytes: int = 0  # memory that it holds while open
+    is_windowed: bool = False  # whether a window can be read without decoding all the rest
+    may_have_voids: bool = True
+    metadata: Mapping[str, str] = MappingProxyType({})  # GDAL's default and IMAGERY domains
+
+    def valid_mask(self, step: int) -> np.ndarray | None:
+        """Where the image reduced by ``step`` holds data, or None if it does everywhere."""
+        if not self.may_have_voids:
+            return None
+        level = self.reduced(step)
+        return level.read(Window(0, 0, level.width, level.height)).valid
+
+    def preload(self) -> None:  # noqa: B027 (most have nothing to do)
+        """Do now whatever decoding the first read would. This alone may be called from another thread."""
 
     @abstractmethod
     def read(self, window: Window) -> Patch:

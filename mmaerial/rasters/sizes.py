@@ -1,12 +1,10 @@
 """Refusing images that are past the limits, before any pixel is read."""
 
-from pathlib import Path
-
 from mmaerial.utils import limits
 from mmaerial.utils.errors import InputError
 
 
-def check_size(path: Path, width: int, height: int, *, read_whole: bool = False) -> None:
+def check_size(path: object, width: int, height: int, *, read_whole: bool = False) -> None:
     if width * height > limits.MAX_PIXELS or max(width, height) > limits.MAX_SIDE:
         raise InputError(
             f"{path}: {width}x{height} is past the limit of {limits.MAX_PIXELS:,} pixels, or {limits.MAX_SIDE:,} a side"

@@ -190,5 +190,5 @@ def test_a_lone_car_survives_the_stretch(ground):
 def test_a_band_read_in_pieces_is_the_same(tmp_path, monkeypatch):
     path = write_raster(tmp_path / "a.tif", RGB.astype("uint16") * 8, mask=np.indices(RGB.shape[:2])[0] < 200)
     at_once = whole(path)
-    monkeypatch.setattr("mmaerial.rasters.gdal._PIXELS_AT_ONCE", 7 * 520)
+    monkeypatch.setattr("mmaerial.rasters.decoded._PIXELS_AT_ONCE", 7 * 520)
     assert all((ours == theirs).all() for ours, theirs in zip(whole(path), at_once, strict=True))
