@@ -12,8 +12,14 @@ EXAMPLE = "mmaerial evaluate kestrel.csv darnet.csv data/dota-vehicles --split v
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("results", nargs="+", type=Path, metavar="RESULTS", help="CSV from `mmaerial detect --score 0.05`")
-    add("labels", type=Path, metavar="LABELS", help="the data set's folder")
+    add(
+        "results",
+        nargs="+",
+        type=Path,
+        metavar="RESULTS",
+        help="from `detect --score 0.05`, or `mim test`: .csv, .json or .pkl",
+    )
+    add("labels", type=Path, metavar="LABELS", help="the data set's folder, or file")
     add(
         "--out",
         type=Path,
@@ -29,8 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from mmaerial.evaluation.report import COCO_TITLES, TITLES, headline, html_report
+    from mmaerial.evaluation.result_files import read_results
     from mmaerial.evaluation.results import Evaluation
-    from mmaerial.formats import coco, table
+    from mmaerial.formats import coco
     from mmaerial.utils.atomic_writes import check_outputs, staged
 
     if not 0 < options.iou <= 1:
@@ -44,7 +51,10 @@ def run(options: Namespace) -> int:
     labels = labels_from(options)
     oriented = options.boxes and options.boxes == "oriented"
     settings = (options.iou, oriented, dict(options.rename), options.score, options.max_detections)
-    evaluations = [Evaluation.of(str(path), table.read(path), labels, *settings) for path in options.results]
+    evaluations = [
+        Evaluation.of(str(path), read_results(path, labels.classes, labels.coco_file), labels, *settings)
+        for path in options.results
+    ]
     with staged(page) as page_draft, staged(data) as data_draft:
         page_draft.write_text(html_report(evaluations), encoding="utf-8", errors="backslashreplace")
         data_draft.write_text(json.dumps([evaluation.figures for evaluation in evaluations], indent=1))

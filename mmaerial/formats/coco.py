@@ -1,24 +1,55 @@
-"""COCO JSON. Polygons become oriented boxes."""
+"""COCO JSON: data sets, and the lists of results that pycocotools scores. Polygons become oriented boxes."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mmaerial.formats.folders import child, entries_of, files_by_stem
-from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
-from mmaerial.formats.text import read_text
-from mmaerial.scenes import geometry
+from mmaerial.formats.folders import ImageFinder, files_by_stem, subfolders
+from mmaerial.formats.labels import LabelledScene, LabelSet, NoLabels
+from mmaerial.formats.shapes import Shape, box_shape, polygon_shape, scenes_of
+from mmaerial.formats.splits import choose_split, is_split_name
+from mmaerial.formats.text import read_text, start_of
+from mmaerial.scenes.detections import Detections
 from mmaerial.utils.errors import InputError, blame
 
-_MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError)
+_MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 _OTHER_TASKS = ("captions", "person_keypoints", "panoptic", "stuff")
-_SNIFF_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """A data set's images and categories by id, the images in the order in which pycocotools takes them."""
+
+    file: Path
+    images: dict[Any, str]
+    names: dict[Any, str]
+    annotations: list[Any]
+
+    @classmethod
+    def of(cls, file: Path, content: Any) -> "_Contents":
+        with blame(
+            file, "needs images with id and file_name, categories with id and name, and annotations", *_MALFORMED
+        ):
+            names = {entry["id"]: entry["name"].strip() for entry in content["categories"]}
+            images = {entry["id"]: entry["file_name"].replace("\\", "/") for entry in content["images"]}
+            if len(images) < len(content["images"]):
+                raise ValueError("two images have one id")
+            in_order = sorted(images.items(), key=lambda image: (isinstance(image[0], str), image[0]))
+            return cls(file, dict(in_order), names, list(content.get("annotations", [])))
+
+    def shapes(self) -> dict[str, list[Shape]]:
+        """By the image's name."""
+        shapes: dict[str, list[Shape]] = {name: [] for name in self.images.values()}
+        for number, entry in enumerate(self.annotations, 1):
+            with blame(
+                self.file, f"annotation {number} needs a known image_id and category_id, and a bbox", *_MALFORMED
+            ):
+                shapes[self.images[entry["image_id"]]].append(_shape(entry, self.names[entry["category_id"]]))
+        return shapes
 
 
 def recognises(root: Path) -> bool:
@@ -29,35 +60,48 @@ def label_files(root: Path) -> list[Path]:
     return list(filter(_looks_like_coco, _files(root)))
 
 
-def read(root: Path, split: str | None = None) -> LabelSet:
-    """``root`` is one file, or a folder in which ``split`` is part of a file's name, or its folder's."""
+def _label_file(root: Path, split: str | None) -> Path:
+    """``root`` is one file, or a folder in which ``split`` is a word of a file's name, or of its folder's."""
     files = [root] if root.is_file() else label_files(root)
-    if split:
-        files = [
-            file
-            for file in files
-            if split.casefold() in f"{file.parent.name * (file.parent != root)}/{file.stem}".casefold()
-        ]
     if not files:
-        raise MissingSplit(f"{root}: holds no COCO file" + (f" for the split {split!r}" if split else ""))
+        raise NoLabels(f"{root}: holds no COCO file")
+    if split:
+        by_name = {f"{f.parent.name}/{f.stem}" if _is_in_split_folder(f, root) else f.stem: f for f in files}
+        return by_name[choose_split(root, split, by_name, by_words=True)]
     if len(files) > 1:
         raise InputError(f"{root}: holds several COCO files ({', '.join(map(str, files))}); name a split or a file")
-    file = files[0]
+    return files[0]
 
-    with blame(file, "is not valid JSON", ValueError, RecursionError):
-        content = json.loads(read_text(file))
-    with blame(file, "needs images with id and file_name, categories with id and name, and annotations", *_MALFORMED):
-        names = {entry["id"]: entry["name"].strip() for entry in content["categories"]}
-        images = {entry["id"]: entry["file_name"].replace("\\", "/") for entry in content["images"]}
-        annotations = list(content["annotations"])
-    objects = defaultdict(list)
-    for number, entry in enumerate(annotations, 1):
-        with blame(file, f"annotation {number} needs a known image_id and category_id, and a bbox", *_MALFORMED):
-            ignored = bool(entry.get("iscrowd") or entry.get("ignore"))
-            objects[images[entry["image_id"]]].append((*_outline(entry), names[entry["category_id"]], ignored))
-    locate = _locator(file)
-    scenes = [_scene(locate(name), objects[name]) for name in images.values()]
-    return LabelSet.gathered(root, scenes, list(dict.fromkeys(names.values())))
+
+def read(root: Path, split: str | None = None) -> LabelSet:
+    file = _label_file(root, split)
+    content = _load(file)
+    contents = _Contents.of(file, content)
+    if "annotations" not in content:
+        raise NoLabels(f"{file}: has no annotations")
+    subset = file.stem.removeprefix("instances_")
+    bases = (file.parent, file.absolute().parent.parent)
+    folders = [base / inner for base in bases for inner in ("", subset, f"images/{subset}", "images")]
+    find = ImageFinder(folders, [root if root.is_dir() and not _is_in_split_folder(file, root) else file.parent])
+    scenes = scenes_of((find(name) or file.parent / name, shapes) for name, shapes in contents.shapes().items())
+    labels = LabelSet.gathered(root, [replace(scene, crowds=True) for scene in scenes], list(contents.names.values()))
+    return replace(labels, coco_file=file)
+
+
+def read_results(path: Path, ground_truth: Path | None) -> dict[str, Detections]:
+    """By image name, from a data set with scores, or a list of results whose ids are those of ``ground_truth``."""
+    content = _load(path)
+    if not isinstance(content, list):
+        contents = _Contents.of(path, content)
+    elif ground_truth:
+        contents = replace(_Contents.of(ground_truth, _load(ground_truth)), file=path, annotations=content)
+    else:
+        raise InputError(f"{path}: names its images by id, so the labels must be the COCO file that has those ids")
+    shapes = {name: found for name, found in contents.shapes().items() if found or not isinstance(content, list)}
+    if not all("score" in entry for entry in contents.annotations):
+        raise InputError(f"{path}: holds annotations with no score, so these are not results")
+    scenes = scenes_of((Path(name), found) for name, found in shapes.items())
+    return {name: scene.objects for name, scene in zip(shapes, scenes, strict=True)}
 
 
 def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
@@ -68,7 +112,7 @@ def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -
         width, height = scene.size
         images.append({"id": image_id, "file_name": str(scene.image.absolute()), "width": width, "height": height})
         objects = scene.objects
-        for index, (x1, y1, x2, y2) in enumerate(objects.boxes.tolist()):
+        for index, (x1, y1, x2, y2) in enumerate(scene.boxes.tolist()):
             annotations.append(
                 {
                     "id": len(annotations) + 1,
@@ -85,55 +129,61 @@ def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -
     path.write_text(json.dumps({"categories": categories, "images": images, "annotations": annotations}))
 
 
+def write_results(path: Path, results: Mapping[int, Detections], ground_truth: Path) -> None:
+    """The list that ``COCO(ground_truth).loadRes`` takes. ``results`` are by the number of their scene in that set."""
+    contents = _Contents.of(ground_truth, _load(ground_truth))
+    image_ids = list({name: key for key, name in contents.images.items()}.values())
+    category_ids = {name.casefold(): key for key, name in contents.names.items()}
+    entries = [
+        {
+            "image_id": image_ids[number],
+            "category_id": category_ids[name.casefold()],
+            "bbox": [round(value, 2) for value in (x1, y1, x2 - x1, y2 - y1)],
+            "score": score,
+        }
+        for number, found in sorted(results.items())
+        for name, (x1, y1, x2, y2), score in zip(found.names, found.boxes.tolist(), found.scores.tolist(), strict=True)
+    ]
+    path.write_text(json.dumps(entries))
+
+
+def _load(file: Path) -> Any:
+    with blame(file, "is not valid JSON", ValueError, RecursionError):
+        return json.loads(read_text(file))
+
+
 def _files(root: Path) -> list[Path]:
     if root.is_file():
         return [root] if root.suffix.lower() == ".json" else []
-    folders = [root, *(child(root, name) for name in ("annotations", "train", "val", "valid", "test"))]
-    files = [file for folder in folders if folder for file in files_by_stem(folder, ".json").values()]
+    inner = [
+        folder for folder in subfolders(root) if folder.name.lower() == "annotations" or is_split_name(folder.name)
+    ]
+    files = [file for folder in (root, *inner) for file in files_by_stem(folder, ".json").values()]
     return [file for file in files if not file.name.startswith(_OTHER_TASKS)]
 
 
+def _is_in_split_folder(file: Path, root: Path) -> bool:
+    return file.parent != root and is_split_name(file.parent.name)
+
+
 def _looks_like_coco(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(_SNIFF_BYTES)
+    start = start_of(path)
     return b'"images"' in start or b'"annotations"' in start
 
 
-def _outline(entry: dict[str, Any]) -> tuple[np.ndarray, bool]:
-    """The object's quad, and whether it came from a polygon."""
-    polygons = entry.get("segmentation")
-    has_polygon = isinstance(polygons, list) and any(polygons)
-    if has_polygon:
-        points = np.hstack(entry["segmentation"]).astype(float).reshape(-1, 2)
-    else:
+def _shape(entry: dict[str, Any], name: str) -> Shape:
+    polygons, attributes = entry.get("segmentation"), entry.get("attributes")
+    degrees = float(attributes.get("rotation") or 0) if isinstance(attributes, dict) else 0  # as CVAT writes it
+    has_polygon = isinstance(polygons, list) and any(polygons) and not degrees
+    box = None
+    if entry.get("bbox") or not has_polygon:
         x, y, width, height = map(float, entry["bbox"])
-        if width < 0 or height < 0:
-            raise ValueError("a size is negative")
-        points = geometry.quads_from_boxes([x, y, x + width, y + height])[0]
-    if not np.isfinite(points).all():
-        raise ValueError("a coordinate is not a number")
-    return points if len(points) == 4 else geometry.quad_around(points), has_polygon
-
-
-def _scene(image: Path, objects: list[tuple]) -> LabelledScene:
-    corners, from_polygon, names, ignored = zip(*objects, strict=True) if objects else ((), (), (), ())
-    quads = geometry.quads_from_corners(corners)
-    # Many tools repeat each bbox as a polygon.
-    return LabelledScene(
-        image, named_objects(quads, names, ignored), all(from_polygon) and not geometry.are_upright(quads)
+        box = (x, y, x + width, y + height)
+        shape = box_shape(name, *box, degrees)
+    if has_polygon:
+        shape = polygon_shape(name, np.hstack(entry["segmentation"]))._replace(box=box)
+    return shape._replace(
+        ignored=any(entry.get(flag) not in (None, 0, "0", "", "false") for flag in ("iscrowd", "ignore")),
+        score=1.0 if entry.get("score") is None else float(entry["score"]),
+        area=float(entry.get("area") or 0) or None,
     )
-
-
-def _locator(file: Path) -> Callable[[str], Path]:
-    """Finds an image by the name that a file gives it, in any letter case, as Windows would."""
-    split = file.stem.removeprefix("instances_")
-    bases = (file.parent, file.absolute().parent.parent)
-    folders = [base / inner for base in bases for inner in ("", split, f"images/{split}", "images")]
-    listing = cache(entries_of)
-
-    def locate(name: str) -> Path:
-        places = [folder / tail for tail in (name, Path(name).name) for folder in folders]
-        in_any_case = (listing(place.parent).get(place.name.casefold()) for place in places)
-        return next(filter(None, chain((place for place in places if place.is_file()), in_any_case)), places[0])
-
-    return locate

@@ -17,8 +17,8 @@ from mmaerial.utils.limits import MAX_SCALE
 _CAR_PIXELS = 32.0
 
 
-class MissingSplit(InputError):
-    """The data set has no such split."""
+class NoLabels(InputError):
+    """There are no label files where the format keeps them."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ class LabelSet:
     scenes: list[LabelledScene]  # their images may be missing
     orphans: list[Path] = field(default_factory=list)  # label files that mean nothing without their images
     unchecked: list[Path] = field(default_factory=list)  # images of which no part was labelled
+    coco_file: Path | None = None  # whose ids a list of COCO results would use
     notes: list[str] = field(default_factory=list)  # what the user should know of how it was read
 
     @classmethod
@@ -120,7 +121,7 @@ class LabelSet:
         found = tuple(dict.fromkeys(rename.get(name.casefold(), name) for name in self.classes))
         classes = tuple(classes or found)
         missing = [name for name in classes if name.casefold() not in map(str.casefold, found)]
-        if missing and (all_needed or len(missing) == len(classes)):
+        if missing and (all_needed or (found and len(missing) == len(classes))):
             raise InputError(f"{self.root}: no label is named {missing}; the names found are {list(found)}")
         return replace(self, classes=classes, scenes=[scene.with_classes(classes, rename) for scene in self.scenes])
 
@@ -132,6 +133,11 @@ class LabelSet:
     @property
     def is_oriented(self) -> bool:
         return all(scene.oriented for scene in self.scenes if len(scene.objects))
+
+    @property
+    def missing(self) -> list[Path]:
+        """Labels whose images are not there."""
+        return [*self.orphans, *(scene.image for scene in self.scenes if not scene.image.is_file())]
 
     def at_hand(self) -> "LabelSet":
         """Less the scenes whose images are missing."""

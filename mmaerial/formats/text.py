@@ -5,10 +5,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from mmaerial.utils import limits
 from mmaerial.utils.errors import InputError, blame
 
+_SNIFF_BYTES = 2**16
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _NUMBERS_APART = re.compile(r"\d\"?[\s;]+\"?[-+]?\d")
 _FIELD = re.compile(r'[^\s,;"]+')
@@ -61,6 +63,21 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise InputError(f"{path}: cannot be read as UTF-8 text (it holds zero bytes, as UTF-16 does)")
     return text
+
+
+def start_of(path: Path) -> bytes:
+    """Enough of a file to tell its format by."""
+    with blame(path, "cannot be read", OSError), path.open("rb") as file:
+        return file.read(_SNIFF_BYTES)
+
+
+def read_xml(path: Path) -> ElementTree.Element:
+    """With its tags free of namespaces."""
+    with blame(path, "is not valid XML", ElementTree.ParseError):
+        document = ElementTree.fromstring(read_text(path).lstrip())
+    for element in document.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return document
 
 
 def read_rows(path: Path) -> list[Row]:

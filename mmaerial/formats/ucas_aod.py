@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, paired
-from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
+from mmaerial.formats.labels import LabelledScene, LabelSet, named_objects
+from mmaerial.formats.splits import choose_split
 from mmaerial.formats.text import read_rows
 from mmaerial.scenes import geometry
 from mmaerial.utils.errors import InputError
@@ -18,8 +19,7 @@ def recognises(root: Path) -> bool:
 
 def read(root: Path, split: str | None = None, folders: tuple[str, ...] = _CLASSES) -> LabelSet:
     """The set has no split of its own: ``val`` is every fifth image of each folder, and ``train`` the rest."""
-    if split not in (None, "train", "val"):
-        raise MissingSplit(f"{root}: has the splits train and val, not {split!r}")
+    split = split and choose_split(root, split, ("train", "val"))
     if not recognises(root):
         raise InputError(f"{root}: expected the folders CAR and PLANE here")
     scenes = []

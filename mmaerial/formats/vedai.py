@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mmaerial.formats.folders import child, files_by_stem, images_by_stem, listed_names
-from mmaerial.formats.labels import LabelledScene, LabelSet, MissingSplit, named_objects
+from mmaerial.formats.labels import LabelledScene, LabelSet, named_objects
+from mmaerial.formats.splits import choose_split
 from mmaerial.formats.text import Row, read_rows
 from mmaerial.scenes import geometry
 from mmaerial.utils.errors import InputError
@@ -17,6 +18,7 @@ CLASSES = {
     11: "pickup", 23: "boat", 31: "plane",
 }  # fmt: skip
 _SPLITS = {"train": "fold01", "val": "fold01test"}
+_LABEL_FILE = re.compile(r"\d+|annotation\d+")
 _COLUMNS = {15: (12, 4), 14: (3, 6)}  # by their number: where the class is, and the first corner
 
 
@@ -60,10 +62,9 @@ def _rows_by_image(folder: Path, size: int) -> dict[int, list[Row]]:
 
 
 def _fold(folder: Path, split: str) -> list[int]:
-    name = f"{_SPLITS.get(split, split)}.txt"
-    listing = child(folder, name)
-    if listing is None:
-        raise MissingSplit(f"{folder}: has no fold list {name}")
+    lists = {stem: file for stem, file in files_by_stem(folder, ".txt").items() if not _LABEL_FILE.fullmatch(stem)}
+    lists |= {name: lists[fold] for name, fold in _SPLITS.items() if fold in lists}
+    listing = lists[choose_split(folder, split, lists)]
     return [Row(listing, line, [entry]).whole_number(0) for line, entry in enumerate(listed_names(listing), 1)]
 
 

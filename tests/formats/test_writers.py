@@ -1,12 +1,18 @@
+import json
+import zipfile
+from pathlib import Path
+
+import cv2
 import numpy as np
 import pytest
 import shapely
+import yaml
 
 from mmaerial import InputError
-from mmaerial.formats import read_labels, table
+from mmaerial.formats import dota, read_labels, table, yolo
 from mmaerial.formats.labels import LabelledScene
 from mmaerial.rasters import image_size
-from tests.helpers import as_detections, assert_same_objects, read_csv, rectangle, write_yolo_set
+from tests.helpers import as_detections, assert_same_objects, read_csv, rectangle, save, write_raster, write_yolo_set
 
 
 @pytest.mark.parametrize("oriented", [False, True])
@@ -23,8 +29,6 @@ def test_converted_labels_read_back_alike(cli, tmp_path, suffix, oriented):
 
 
 def test_tiles_keep_their_labels_on_their_objects(cli, tmp_path):
-    import cv2
-
     source = write_yolo_set(tmp_path / "set", [(300, 200)], count=40, oriented=True)
     assert cli("convert", source, "out.dota", "--split", "val", "--tile", 128, "--overlap", 32)[0] == 0
     scenes = read_labels("out.dota").scenes
@@ -49,6 +53,58 @@ def test_pycocotools_reads_our_coco(cli, tmp_path):
     cli("convert", source, "out.json", "--split", "val")
     truth = coco.COCO("out.json")
     assert len(truth.loadRes(truth.dataset["annotations"]).anns) == len(read_labels(source, split="val").objects)
+
+
+def test_results_take_the_ids_that_pycocotools_needs(cli, tmp_path):
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    source = write_yolo_set(tmp_path / "set")
+    cli("convert", source, "truth.json", "--split", "val"), cli("convert", source, "found.csv", "--split", "val")
+    content = json.loads(Path("truth.json").read_text())
+    for entry in content["images"] + content["categories"]:
+        entry["id"] = 100 - 7 * entry["id"]
+    for entry in content["annotations"]:
+        entry.update({key: 100 - 7 * entry[key] for key in ("image_id", "category_id")})
+    Path("truth.json").write_text(json.dumps(content))
+
+    assert cli("convert", "found.csv", "found.json", "--ids-from", "truth.json")[0] == 0
+    truth = COCO("truth.json")
+    oracle = COCOeval(truth, truth.loadRes("found.json"), "bbox")
+    oracle.evaluate(), oracle.accumulate(), oracle.summarize()
+    assert oracle.stats[0] == pytest.approx(1)
+    for results in ("found.json", "truth.json"):
+        assert "COCO: AP 1.000" in cli("evaluate", results, "truth.json", "--out", "report")[1]
+
+
+@pytest.mark.parametrize("angle", [0, 0.6])
+def test_a_yolo_folder_is_whole_wherever_it_goes(tmp_path, angle):
+    pixels = np.random.default_rng(0).integers(0, 255, (100, 200, 3), np.uint8)
+    images = save(tmp_path / "a.png", pixels), write_raster(tmp_path / "b.img", pixels, driver="HFA")
+    cars = as_detections([rectangle(x, 50, 40, 16, angle) for x in (5, 100, 198, 300)])
+    yolo.write(tmp_path / "out", [LabelledScene(image, cars) for image in images], ["car"])
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    for image in images:
+        image.unlink()
+
+    assert yaml.safe_load((moved / "data.yaml").read_text()) == {"train": "images", "val": "images", "names": ["car"]}
+    for stem in "ab":
+        assert (cv2.imread(str(moved / f"images/{stem}.png"))[..., ::-1] == pixels).all()
+        rows = np.loadtxt(moved / f"labels/{stem}.txt")
+        assert rows.shape == (3, 9 if angle else 5) and rows.min() >= 0 and rows.max() <= 1
+    assert read_labels(moved).scenes[0].objects.boxes[0, 0] == pytest.approx(0, abs=1e-4)
+
+
+def test_a_submission_has_a_flat_archive_with_a_row_for_every_class_of_dota(tmp_path):
+    classes = pytest.importorskip("mmrotate.datasets").DOTAv2Dataset.METAINFO["classes"]
+    found = as_detections([rectangle(50, 50, 40, 10)], 0.5, classes=["small-vehicle"])
+    dota.write_submission(tmp_path / "out", [LabelledScene(Path("P1.png"), found)], found.classes)
+    for task, columns in ((1, 10), (2, 6)):
+        with zipfile.ZipFile(tmp_path / f"out/Task{task}.zip") as archive:
+            rows = {name: archive.read(name).decode().split() for name in archive.namelist()}
+        assert {name: (row[0], float(row[1]), len(row)) for name, row in rows.items()} == {
+            f"Task{task}_{name}.txt": ("P1", 0.5 * (name == "small-vehicle"), columns) for name in classes
+        }
 
 
 @pytest.mark.parametrize("name", ["=SUM(A1)", "+1", "-x", "@a", "'=b", " =c"])

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from mmaerial.formats import LabelledScene, LabelSet, read_labels
-from mmaerial.formats.labels import MissingSplit
 from mmaerial.formats.reading import recognise_format
+from mmaerial.formats.splits import MissingSplit
 from mmaerial.utils.errors import InputError
 
 _VALIDATION_NAMES = ("val", "valid", "validation", "test")

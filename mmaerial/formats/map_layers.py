@@ -1,0 +1,71 @@
+"""The polygon layers of a GeoPackage, GeoJSON file or Shapefile."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from mmaerial.formats.folders import files_by_stem
+from mmaerial.utils.errors import InputError, blame
+
+SUFFIXES = (".gpkg", ".geojson", ".shp")
+
+
+@dataclass(frozen=True)
+class MapLayer:
+    file: Path
+    name: str
+    crs: str | None
+    ids: np.ndarray
+    shapes: np.ndarray
+    fields: dict[str, np.ndarray]  # by lower-case name
+
+    def texts(self, *fields: str) -> np.ndarray:
+        """The first of these fields that the layer has, with "" where it is empty."""
+        values = next((self.fields[name] for name in fields if name in self.fields), [None] * len(self.shapes))
+        return np.array([_text(value) for value in values], object)
+
+    def polygons(self, crs: str | None) -> np.ndarray:
+        """In a coordinate system. A layer that names none is taken to be in it already."""
+        from rasterio import warp
+
+        if len(others := self.ids[shapely.get_dimensions(self.shapes) != 2]):
+            raise InputError(f"{self.file}: feature {others[0]} of {self.name} is not a polygon")
+        if not (crs and self.crs) or crs == self.crs or not len(self.shapes):
+            return self.shapes
+        with blame(self.file, f"{self.name} lies outside its coordinate system", Exception):
+            return shapely.transform(self.shapes, lambda points: np.transpose(warp.transform(self.crs, crs, *points.T)))
+
+    def keeping(self, mask: np.ndarray) -> "MapLayer":
+        fields = {name: values[mask] for name, values in self.fields.items()}
+        return replace(self, ids=self.ids[mask], shapes=self.shapes[mask], fields=fields)
+
+
+def map_files(place: Path) -> list[Path]:
+    """The file itself, or those in a folder."""
+    if place.is_file():
+        return [place] if place.suffix.lower() in SUFFIXES else []
+    return [file for suffix in SUFFIXES for file in files_by_stem(place, suffix).values()]
+
+
+def read_layers(file: Path) -> list[MapLayer]:
+    """Less tables, and features that have no shape. A file that can hold only one layer gives it its own name."""
+    import pyogrio
+
+    layers = []
+    with blame(file, "is not a readable GeoPackage, GeoJSON file or Shapefile", Exception):
+        for name, kind in pyogrio.list_layers(file.absolute()):
+            if kind is not None:
+                meta, ids, shapes, columns = pyogrio.raw.read(file.absolute(), name, force_2d=True, return_fids=True)
+                fields = dict(zip(map(str.lower, meta["fields"]), columns, strict=True))
+                title = name if file.suffix.lower() == ".gpkg" else file.stem
+                layer = MapLayer(file, title, meta["crs"], ids, shapely.from_wkb(shapes), fields)
+                layers.append(layer.keeping(shapely.get_num_coordinates(layer.shapes) > 0))
+    return layers
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float | np.floating):  # as whole numbers become, in a field with empty cells
+        return "" if np.isnan(value) else f"{value:g}"
+    return "" if value is None else str(value).strip()
