@@ -6,6 +6,7 @@ import pytest
 
 from mmaerial.cli import main
 from mmaerial.visualization.demo import draw_demo_scene
+from tests.helpers import BlobDetector
 
 
 @pytest.fixture
@@ -25,3 +26,11 @@ def cli(capfd, tmp_path, monkeypatch):
 def car_parks():
     """A drawn scene in which the bundled model finds the cars, and those cars."""
     return draw_demo_scene(2, 2)
+
+
+@pytest.fixture
+def blobs(monkeypatch):
+    """Makes the command find bright blobs, exactly and at once, in place of vehicles."""
+    model = BlobDetector(terms="free for blobs")
+    monkeypatch.setattr("mmaerial.workflows.detect.job.load_model", lambda *_: model)
+    return model

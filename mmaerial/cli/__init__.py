@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from mmaerial import InputError, __version__
 from mmaerial.cli import convert, detect, doctor, evaluate, export, init, models
+from mmaerial.utils.errors import reason_of
 
 _INTERRUPTED = 130
 
@@ -34,7 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # names that the terminal cannot show
     try:
         return options.run(options)
-    except InputError as error:
+    except (InputError, MemoryError) as error:
+        print(f"mmaerial: {reason_of(error)}", file=sys.stderr)
+    except OSError as error:  # a full disk, say
         print(f"mmaerial: {error}", file=sys.stderr)
     except KeyboardInterrupt:
         print("mmaerial: interrupted", file=sys.stderr)

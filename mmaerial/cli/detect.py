@@ -1,43 +1,48 @@
 """Find and count vehicles in images or folders."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
 from mmaerial.inference.settings import Settings
+from mmaerial.utils.errors import InputError, reason_of
 
-EXAMPLE = "mmaerial detect ortho.tif --out cars.gpkg --zones car_parks.geojson --preview cars.jpg"
+EXAMPLE = "mmaerial detect ortho.tif --out cars.gpkg --zones car_parks.geojson --report cars.html"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", nargs="+", type=Path, metavar="SOURCE", help="an image, or a folder of them")
+    add("sources", nargs="+", metavar="SOURCE", help="an image, a folder of them, or an https:// or s3:// address")
     add(
         "--model",
         metavar="CONFIG_OR_NAME",
-        help="kestrel (the default), kestrel-slim, a config, its name, a work folder or an exported model",
+        help="kestrel (the default), kestrel-open, a config, its name, a work folder or an exported model",
     )
     add("--weights", metavar="FILE", help="the checkpoint for a config")
     add("--out", type=Path, metavar="FILE", help=(
-        ".csv, .geojson, .gpkg, .json (COCO), or a folder named .yolo, .dota, .voc or .submission "
+        ".csv, .geojson, .gpkg, .kml, .shp, .json (COCO), or a folder named .yolo, .dota, .voc or .submission "
         "(default: SOURCE_detections.csv, here)"
     ))  # fmt: skip
     add("--score", type=float, metavar="S", help="the least score to report (default: the model's own)")
     add("--preview", type=Path, metavar="FILE", help="draw the result to a .jpg or .png")
-    add("--zones", type=Path, metavar="FILE", help="search only these polygons, and count in each")
+    add("--report", type=Path, metavar="FILE", help="an .html page with the counts, a chart and a map")
+    add("--zones", type=Path, metavar="FILE", help="search only these polygons, and count in each on each date")
+    add("--zone-layer", metavar="NAME", help="the one layer of that file to use (default: all with polygons)")
+    add("--zone-field", metavar="NAME", help="the field that names the zones")
     add(
         "--gsd",
         type=float,
         metavar="METRES",
-        help="ground to a pixel (default: from the georeferencing, or by probing)",
+        help="ground to a pixel (default: from the georeferencing, the camera or the picture)",
     )
     add("--scale", type=float, help="enlarge or reduce images by this factor instead")
     add("--bands", type=band_numbers, metavar="R,G,B", help="one or three channels, counted from 1")
     add("--crs", help="the coordinate system of images with only a world file, such as EPSG:25832")
     add("--tile", type=int, metavar="PIXELS", help="tile size (default: the model's own)")
     add("--overlap", type=int, metavar="PIXELS", help="tile overlap (default: the model's own)")
-    add("--device", help="for a config and checkpoint (default: cuda where there is one)")
+    add("--device", help="where the model runs, such as cpu or cuda")
     add("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
 
 
@@ -47,26 +52,36 @@ def band_numbers(text: str) -> list[int]:
 
 def run(options: Namespace) -> int:
     from mmaerial.predictors.catalogue import find_model
-    from mmaerial.workflows.detect.job import DetectionJob
+    from mmaerial.rasters import location_of
+    from mmaerial.utils.atomic_writes import short_stem
+    from mmaerial.workflows.detect.job import DetectionJob, ZoneChoice
+    from mmaerial.workflows.detect.outputs import Outputs
+    from mmaerial.workflows.detect.summary import summary_lines
 
-    settings = Settings(**{field.name: getattr(options, field.name) for field in fields(Settings)})
-    out = options.out or Path(f"{options.sources[0].absolute().stem}_detections.csv")
-    extras = {name: getattr(options, name) for name in ("preview", "zones", "device", "scheduler")}
-    job = DetectionJob(options.sources, out, find_model(options.model, options.weights), settings, **extras)
+    if not options.zones and (options.zone_layer or options.zone_field):
+        raise InputError("--zone-layer and --zone-field need --zones")
+    out = options.out or Path(f"{short_stem(location_of(options.sources[0]).absolute().stem)}_detections.csv")
+    job = DetectionJob(
+        options.sources,
+        Outputs(out, options.preview, options.report),
+        find_model(options.model, options.weights),
+        Settings(**{field.name: getattr(options, field.name) for field in fields(Settings)}),
+        options.zones and ZoneChoice(options.zones, options.zone_layer, options.zone_field),
+        options.device,
+        options.scheduler,
+    )
     try:
-        summary = job.run()
+        outcome = job.run()
     except KeyboardInterrupt:
         print("The same command will pick up from here.", file=sys.stderr)
         raise
-    if not summary.finished:
-        return 1
+    except (InputError, MemoryError) as error:
+        if not os.path.exists(job.outputs.work_folder):
+            raise
+        raise InputError(f"{reason_of(error)}. The work so far is kept for the next run") from error
 
-    classes = job.detector.model.spec.classes
-    if job.zones:
-        for zone, counts in job.zones.table(summary.zone_counts, classes).items():
-            print(f"{zone}: {', '.join(f'{count} {name}' for name, count in zip(classes, counts, strict=True))}")
-    for name in classes:
-        print(f"{name}: {summary.counts[name]}")
-    failures = f", without the {summary.failed} of {summary.failed + summary.finished} images that failed"
-    print(f"Wrote {out}{f' and {job.zone_table}' if job.zones else ''}{failures if summary.failed else ''}")
-    return 1 if summary.failed else 0
+    for fault in outcome.faults:
+        print(f"mmaerial: {fault}", file=sys.stderr)
+    if outcome.written:
+        print("\n".join(summary_lines(outcome)))
+    return 0 if outcome.count.counted and not outcome.count.uncounted and not outcome.faults else 1

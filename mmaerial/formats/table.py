@@ -4,10 +4,9 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -34,22 +33,37 @@ def csv_writer(path: Path) -> Iterator[Any]:
         yield csv.writer(file)
 
 
-def write(path: Path, scenes: Iterable[LabelledScene], classes: Sequence[str]) -> None:
-    scenes = iter(scenes)
-    first = next(scenes, None)
+def write(
+    path: Path,
+    scenes: Iterable[LabelledScene],
+    classes: Sequence[str],
+    more: Sequence[Mapping[str, np.ndarray]] = (),
+) -> None:
+    """``more`` has further columns for each scene, under the same names for all."""
     labels = [as_text(name) for name in classes]
     with csv_writer(path) as writer:
-        writer.writerow([*COLUMNS, "zone"] if first and first.zones is not None else COLUMNS)
-        for scene in chain([first] if first else [], scenes):
-            image, objects, zones = scene.image, scene.objects, scene.zones
+        writer.writerow([*COLUMNS, *(more[0] if more else ())])
+        for number, scene in enumerate(scenes):
+            objects = scene.objects
             columns = [
-                [as_text(str(image))] * len(objects),
+                [as_text(str(scene.image))] * len(objects),
                 [labels[label] for label in objects.labels.tolist()],
                 objects.scores.round(4).tolist(),
                 *objects.quads.reshape(-1, 8).T.round(2).tolist(),
-                *([] if zones is None else [list(map(as_text, zones))]),
+                *(map(_cells, more[number].values()) if more else ()),
             ]
             writer.writerows(zip(*columns, strict=True))
+
+
+def write_columns(path: Path, columns: Mapping[str, np.ndarray]) -> None:
+    """Any table. A masked value is an empty cell."""
+    with csv_writer(path) as writer:
+        writer.writerow(map(as_text, columns))
+        writer.writerows(zip(*map(_cells, columns.values()), strict=True))
+
+
+def _cells(column: np.ndarray) -> list:
+    return list(map(as_text, column)) if column.dtype == object else column.tolist()
 
 
 def read(path: Path) -> dict[str, Detections]:
@@ -63,6 +77,8 @@ def read(path: Path) -> dict[str, Detections]:
     if not np.isfinite(numbers).all():
         # The slow way, which reads decimal commas and can name a bad line.
         numbers = np.array([row._replace(fields=[f.replace(",", ".") for f in row.fields]).numbers(2) for row in rows])
+    for index in np.flatnonzero((numbers[:, 0] < 0) | (numbers[:, 0] > 1))[:1]:
+        raise rows[index].error(f"the score {numbers[index, 0]:g} is not from 0 to 1")
 
     found = named_objects(geometry.quads_from_corners(numbers[:, 1:]), [row.fields[1].strip() for row in rows])
     found = replace(found, scores=numbers[:, 0], classes=tuple(map(_as_written, found.classes)))

@@ -12,6 +12,10 @@ class UncountableError(InputError):
     """The imagery has no count, as when it is too coarse. That is not a count of 0."""
 
 
+class JobError(InputError):
+    """What ends a whole job, such as a full disk, and is no fault of the image at hand."""
+
+
 @contextmanager
 def blame(source: object, problem: str, *kinds: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about ``source`` into an :class:`InputError`."""

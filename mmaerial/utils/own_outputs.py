@@ -5,7 +5,7 @@ from pathlib import Path
 
 _MARK = b"drawn by mmaerial"
 _FOLDER_MARK = ".mmaerial-output"
-_FOLDER_SUFFIXES = (".yolo", ".dota", ".voc")
+IMAGE_FOLDER_FORMATS = (".yolo", ".dota", ".voc")
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 _PNG_HEADER_BYTES, _MARKED_WITHIN = 33, 256
 
@@ -37,4 +37,4 @@ def mark_folder(folder: Path) -> None:
 
 
 def is_own_folder(folder: Path) -> bool:
-    return folder.suffix.lower() in _FOLDER_SUFFIXES or (folder / _FOLDER_MARK).exists()
+    return folder.suffix.lower() in IMAGE_FOLDER_FORMATS or (folder / _FOLDER_MARK).exists()

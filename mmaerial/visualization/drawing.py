@@ -16,11 +16,12 @@ _ROWS_AT_ONCE = 256
 _SUBPIXEL_BITS = 4
 
 
+def class_colour(label: int) -> Colour:
+    return _CLASS_COLOURS[label % len(_CLASS_COLOURS)]
+
+
 def class_layers(found: Detections) -> list[tuple[np.ndarray, Colour]]:
-    return [
-        (found.quads[found.labels == label], _CLASS_COLOURS[label % len(_CLASS_COLOURS)])
-        for label in np.unique(found.labels)
-    ]
+    return [(found.quads[found.labels == label], class_colour(label)) for label in np.unique(found.labels)]
 
 
 def draw_scene(raster: Raster, layers: Iterable[tuple[np.ndarray, Colour]], most_side: int) -> np.ndarray:
@@ -38,10 +39,11 @@ def draw_scene(raster: Raster, layers: Iterable[tuple[np.ndarray, Colour]], most
     return picture
 
 
-def encoded(picture: np.ndarray, suffix: str) -> bytes:
-    return cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+def encoded(picture: np.ndarray, suffix: str, jpeg_quality: int | None = None) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality] if jpeg_quality else []
+    return cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
-def encoded_drawing(picture: np.ndarray, suffix: str) -> bytes:
+def encoded_drawing(picture: np.ndarray, suffix: str, jpeg_quality: int | None = None) -> bytes:
     """For a picture of results, which must never be searched as imagery."""
-    return marked_picture(encoded(picture, suffix))
+    return marked_picture(encoded(picture, suffix, jpeg_quality))

@@ -102,10 +102,3 @@ print([name for name in ("torch", "mmengine", "openvino_telemetry", {backend!r})
 """
     assert run(Path(sys.executable).name, "-c", code, env={"HOME": str(home)}).strip() == f"['{backend}']"
     assert not list(home.iterdir())
-
-
-def test_previews_in_the_searched_folder_are_not_searched(cli, photo):
-    Path("other.jpg").write_bytes(photo.read_bytes())
-    first, again = (cli("detect", ".", "--preview", "seen.jpg", "--out", "a.csv") for _ in range(2))
-    assert first == again
-    assert sorted(path.name for path in Path().glob("seen*")) == ["seen_1_other.jpg", "seen_2_photo.jpg"]

@@ -1,177 +1,170 @@
-"""A detection job: many images to one output, resumably."""
+"""A detection job, as a stream: sources, detection in each scene, the count over all scenes, sinks."""
 
-import shutil
-import sys
-from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
-from itertools import chain
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
-from tqdm import tqdm
-
+from mmaerial import __version__
 from mmaerial.detector import load_model
-from mmaerial.formats.labels import LabelledScene
-from mmaerial.formats.writing import writer_for
 from mmaerial.inference.scene_detector import SceneDetector, open_scene
 from mmaerial.inference.settings import Settings
 from mmaerial.predictors.catalogue import ModelFiles
-from mmaerial.rasters import files_of, images_in
-from mmaerial.scenes.detections import Detections, georeference_of
-from mmaerial.surveys.zones import Zones
-from mmaerial.utils.atomic_writes import check_outputs, staged
-from mmaerial.utils.errors import InputError, blame
-from mmaerial.workflows.detect.journal import Journal, fingerprint
-from mmaerial.workflows.detect.previews import preview_paths, without_previews, write_preview
-from mmaerial.workflows.detect.searching import Search, Searcher, Task
+from mmaerial.rasters import Location, Skipped
+from mmaerial.surveys.zone_files import files_of_zones
+from mmaerial.utils.errors import InputError, blame, reason_of
+from mmaerial.visualization.backdrops import backdrop_side
+from mmaerial.workflows.detect import sinks
+from mmaerial.workflows.detect.counting import Count, count
+from mmaerial.workflows.detect.detecting import Detecting
+from mmaerial.workflows.detect.journal import Journal, fingerprint, journal_in
+from mmaerial.workflows.detect.outputs import Outputs
+from mmaerial.workflows.detect.progress import Progress
+from mmaerial.workflows.detect.searching import Needs, ReadAhead, Searcher, Searches, Task, local_searches
+from mmaerial.workflows.detect.sources import list_sources
 
-_MAP_FORMATS = {".geojson": True, ".gpkg": False}  # whether each needs a coordinate system
+if TYPE_CHECKING:
+    from mmaerial.geo.georeference import Georeference
+    from mmaerial.surveys.zones import Zones
 
 
-class _NothingDone(Exception):
-    """Every image failed, so there is no output to write."""
+class ZoneChoice(NamedTuple):
+    path: Path
+    layer: str | None = None
+    field: str | None = None
 
 
 @dataclass
-class Summary:
-    counts: Counter[str] = field(default_factory=Counter)
-    zone_counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    finished: int = 0
-    failed: int = 0
+class Outcome:
+    """``faults`` are the pictures and further files that could not be made."""
+
+    count: Count
+    skipped: list[Skipped]
+    terms: str
+    faults: list[str]
+    written: list[Path] = field(default_factory=list)
 
 
-def list_images(sources: Sequence[Path]) -> list[Path]:
-    images: dict[Path, Path] = {}
-    for source in sources:
-        if not source.exists():
-            raise InputError(f"{source}: no such file or folder")
-        found = images_in(source) if source.is_dir() else [source]
-        if not found:
-            raise InputError(f"{source}: holds no images")
-        for image in found:
-            images.setdefault(image.resolve(), image)
-    return list(images.values())
-
-
+@dataclass(frozen=True)
 class DetectionJob:
-    """Rows go to a journal beside the output as they finish; it is deleted once the output is whole."""
+    """Work goes to a journal beside the output as it finishes, which is deleted once nothing is left to do."""
 
-    def __init__(
-        self,
-        sources: Sequence[Path],
-        out: Path,
-        model: ModelFiles,
-        settings: Settings,
-        *,
-        preview: Path | None = None,
-        zones: Path | None = None,
-        device: str | None = None,
-        scheduler: str | None = None,
-    ) -> None:
-        self.out, self.summary = out, Summary()
-        self._write = writer_for(out)
-        self._images = without_previews(list_images(sources), preview)
-        self._previews = preview_paths(preview, self._images)
-        self.zones = Zones.read(zones) if zones else None
-        self.zone_table = out.with_name(f"{out.stem}_zones.csv")
+    sources: Sequence[str]
+    outputs: Outputs
+    model: ModelFiles
+    settings: Settings = field(default_factory=Settings)
+    zones: ZoneChoice | None = None
+    device: str | None = None
+    scheduler: str | None = None
 
-        shared_inputs = [*model.paths, *(self.zones.files if self.zones else [])]
-        self._parts = {image: _parts_of(image) for image in self._images}
-        outputs = [out, *self._previews.values(), *([self.zone_table] if zones else [])]
-        check_outputs(outputs, chain(shared_inputs, *self._parts.values()))
+    def run(self) -> Outcome:
+        outputs, zone_files = self.outputs, files_of_zones(self.zones.path) if self.zones else []
+        images, skipped = list_sources(self.sources, [*outputs.files(with_zones=True), *zone_files], outputs.preview)
+        outputs.check(images, self.model.paths, zone_files)
 
-        self.detector = SceneDetector(load_model(model, device, settings.tile), settings)
-        self._key = fingerprint(shared_inputs, settings, device, getattr(self.detector.model, "config_text", None))
-        self._searcher = Searcher(self.detector, self.zones)
-        self._remote = (scheduler, model, device)
+        with ExitStack() as stack:
+            progress = stack.enter_context(closing(Progress(len(images))))
+            needs = self._needs(images, progress)
+            reader = stack.enter_context(closing(ReadAhead()))
+            if not self.scheduler:
+                reader.start(images[0], self.settings)
+            model = load_model(self.model, self.device, self.settings.tile)
+            searcher = Searcher(SceneDetector(model, self.settings), needs)
+            searched_for = needs.zones and needs.zones.digest, needs.alone, getattr(model, "config_text", None)
+            key = fingerprint(self.model.paths, self.settings, self.device, searched_for)
 
-    def run(self) -> Summary:
-        folder = self.out.with_name(f".{self.out.name}.partial")
-        draft = folder / "draft" / self.out.name
-        with blame(self.out, "cannot be written", OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            with closing(Journal(folder / "journal.sqlite")) as journal, suppress(_NothingDone):
-                shutil.rmtree(draft.parent, ignore_errors=True)
-                draft.parent.mkdir()
-                with closing(self._results(journal)) as results:
-                    self._write(draft, results, self.detector.model.spec.classes)
-                if self.zones:
-                    with staged(self.zone_table) as path:
-                        self.zones.write_counts(path, self.summary.zone_counts, self.detector.model.spec.classes)
-                draft.replace(self.out)
-            shutil.rmtree(folder)
-        return self.summary
+            searches: Callable[[list[Task]], Searches] = partial(local_searches, searcher, reader=reader)
+            if self.scheduler:
+                from mmaerial.workflows.detect.cluster import Cluster, Recipe
 
-    def _results(self, journal: Journal) -> Generator[LabelledScene, None, None]:
-        keys = {image: fingerprint(self._parts[image], self._key) for image in self._images}
-        tasks = [Task(image, journal.scene(key), journal.row_count(key)) for image, key in keys.items()]
-        done = [bool(task.scene and task.first_row == self.detector.tiling(task.scene).grid.rows) for task in tasks]
-        if rows := sum(task.first_row for task in tasks):
-            _say(f"Resuming: {rows} rows of tiles were already done")
-        searches = self._searches([task for task, is_done in zip(tasks, done, strict=True) if not is_done])
+                files = ModelFiles(self.model.weights.absolute(), self.model.config and self.model.config.absolute())
+                recipe = Recipe(files, self.settings, self.device, needs, key)
+                cluster = stack.enter_context(closing(Cluster(self.scheduler, recipe, progress.say)))
+                searches = partial(cluster.searches, searcher.detector)
 
-        layout = "{percentage:3.0f}%|{bar}| {n:.1f}/{total} images [{elapsed}<{remaining}]"
-        with tqdm(total=len(tasks), bar_format=layout, disable=None, leave=False) as bar:
-            for number, (task, is_done) in enumerate(zip(tasks, done, strict=True)):
-                search = Search(task.scene, iter(())) if task.scene and is_done else next(searches)
-                try:
-                    if isinstance(search, InputError):
-                        raise search
-                    yield self._delivered(task.image, self._merged(task, search, journal, keys[task.image], bar))
-                except InputError as error:
-                    self.summary.failed += 1
-                    _say(f"mmaerial: {error if task.image.name in str(error) else f'{task.image}: {error}'}")
-                bar.update(number + 1 - bar.n)
-        if not self.summary.finished:
-            raise _NothingDone
+            journal, faults = stack.enter_context(journal_in(outputs.work_folder)), list[str]()
+            results = Detecting(searcher, journal, key, outputs.previews(images), progress, faults).run(
+                images, searches
+            )
+            outcome = Outcome(count(results, model.spec.classes, needs), skipped, model.spec.terms, faults)
+            for scene in outcome.count.left_out:
+                progress.say(f"{scene.image}: is not in the count, as it {scene.left_out}")
+            self._deliver(outcome, needs, journal, partial(self._provenance, searcher.detector))
+            journal.is_needed = bool(faults) or any(one.may_pass for one in outcome.count.uncounted)
+        return outcome
 
-    def _searches(self, tasks: list[Task]) -> Iterator[Search | InputError]:
-        scheduler, model, device = self._remote
-        if scheduler is None:
-            return self._searcher.searches(tasks)
-        from mmaerial.workflows.detect.cluster import Recipe, cluster_searches
-
-        files = ModelFiles(model.weights.absolute(), model.config and model.config.absolute())
-        return cluster_searches(
-            scheduler, Recipe(files, self.detector.settings, device, self._key), self._searcher, tasks
+    def _needs(self, images: Sequence[Location], progress: Progress) -> Needs:
+        outputs, zones = self.outputs, self._read_zones(images)
+        for note in zones.notes if zones else ():
+            progress.say(note)
+        return Needs(
+            zones,
+            place=outputs.is_map or zones is not None,
+            place_on_earth=(outputs.is_map and outputs.format != ".gpkg") or bool(zones and zones.is_on_earth),
+            preview_suffix=outputs.preview and outputs.preview.suffix,
+            backdrop_side=backdrop_side(len(images)) if outputs.report else None,
+            alone=len(images) == 1,
         )
 
-    def _merged(self, task: Task, search: Search, journal: Journal, key: str, bar: Any) -> Detections:
-        if (needs_crs := _MAP_FORMATS.get(self.out.suffix.lower())) is not None:
-            georeference_of(Detections(scene=search.scene), task.image, on_earth=needs_crs)
-        journal.add_scene(key, search.scene)
-        grid = self.detector.tiling(search.scene).grid
+    def _read_zones(self, images: Sequence[Location]) -> "Zones | None":
+        if self.zones is None:
+            return None
+        from mmaerial.surveys.zones import Zones
 
-        def new_rows() -> Iterator[Sequence[Detections]]:
-            bar.update(0.999 * task.first_row / grid.rows)
-            for number, row in enumerate(search.rows, task.first_row):
-                journal.add_row(key, number, row)
-                bar.update(0.999 / grid.rows)
-                yield row
+        def first_georeference() -> "Georeference | None":
+            for image in images:
+                with suppress(Exception):  # it is reported in its turn
+                    if georeference := open_scene(image, self.settings).georeference:
+                        return georeference
+            return None
 
-        return self.detector.merge(search.scene, chain(journal.rows(key, grid.columns), new_rows()))
+        return Zones.read(*self.zones, first_georeference)
 
-    def _delivered(self, image: Path, found: Detections) -> LabelledScene:
-        scene, zones = found.scene, None
-        assert scene is not None
-        if self.zones:
-            found, zones = self.zones.sort(found, self.summary.zone_counts)
-        if image in self._previews:
-            write_preview(self._previews[image], open_scene(image, self.detector.settings), found)
-        self.summary.counts.update(found.counts())
-        self.summary.finished += 1
-        _say(f"{image}: {len(found)} found at scale {scene.scale:.2f} ({scene.scale_reason})")
-        return LabelledScene(image, found, zones=zones)
+    def _deliver(
+        self, outcome: Outcome, needs: Needs, journal: Journal, provenance: Callable[[], dict[str, str]]
+    ) -> None:
+        """The results come first, so that no lesser file's failure can cost them."""
+        outputs, whole = self.outputs, outcome.count
+        if not whole.scenes:
+            return
+        if whole.counted:
+            sinks.write_results(whole, outputs, provenance)
+            outcome.written.append(outputs.results)
 
+        further: dict[Path, Callable[[Count, Path], None] | None] = {
+            outputs.unplaced: sinks.write_unplaced if whole.left_out and needs.place else None,
+            outputs.uncounted: sinks.write_uncounted if whole.not_in_count else None,
+        }
+        if whole.zone_table:
+            further = {outputs.zone_table: sinks.write_zone_table, **further}
+        if outputs.report and whole.counted:
+            from mmaerial.workflows.detect.report import write_report
 
-def _parts_of(image: Path) -> list[Path]:
-    try:
-        return files_of(image)
-    except InputError:
-        return [image] if image.exists() else []  # it is reported in its turn
+            further[outputs.report] = partial(write_report, journal, provenance())
+        for path, write in further.items():
+            try:
+                with blame(path, "cannot be written", Exception):
+                    if write is None:
+                        path.unlink(missing_ok=True)  # an earlier run's, which is no longer true
+                    else:
+                        write(whole, path)
+                        outcome.written.append(path)
+            except (InputError, MemoryError) as error:
+                outcome.faults.append(reason_of(error))
 
-
-def _say(message: str) -> None:
-    tqdm.write(message, sys.stderr)
+    def _provenance(self, detector: SceneDetector) -> dict[str, str]:
+        settings = replace(detector.settings, score=detector.score, tile=detector.tile, overlap=detector.overlap)
+        with self.model.weights.open("rb") as weights:
+            checksum = hashlib.file_digest(weights, "sha256").hexdigest()
+        return {
+            "version": f"mmaerial {__version__}",
+            "model": ", ".join(path.name for path in self.model.paths),
+            "weights_sha256": checksum,
+            "terms": detector.model.spec.terms,
+            "settings": json.dumps({name: value for name, value in asdict(settings).items() if value is not None}),
+            "zones": self.zones.path.name if self.zones else "",
+        }

@@ -1,25 +1,33 @@
-"""The finished rows of a long job, kept on disk so that it can be picked up after a kill."""
+"""The finished work of a job, kept on disk so that it can be picked up after a kill."""
 
 import hashlib
 import json
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from mmaerial import __version__
+from mmaerial.rasters.raster import Window
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
-from mmaerial.utils.errors import InputError
+from mmaerial.surveys.views import View
+from mmaerial.utils.errors import JobError, blame, reason_of
+from mmaerial.visualization.backdrops import Backdrop
+from mmaerial.workflows.detect.searching import Plan
 
 _SCHEMA = """
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS scenes (key TEXT PRIMARY KEY, scene TEXT);
+    BEGIN;
+    CREATE TABLE IF NOT EXISTS plans (key TEXT PRIMARY KEY, scene TEXT, view BLOB);
     CREATE TABLE IF NOT EXISTS rows (key TEXT, number INTEGER, tiles BLOB, PRIMARY KEY (key, number));
+    CREATE TABLE IF NOT EXISTS pictures (key TEXT PRIMARY KEY, purpose TEXT, extent TEXT, backdrop BLOB);
+    COMMIT;
 """
 
 
@@ -30,26 +38,27 @@ def fingerprint(files: Iterable[Path], *settings: object) -> str:
 
 
 class Journal:
-    """Each scene's scale and its rows of tile results before the merge, under a :func:`fingerprint`."""
+    """Under each image's :func:`fingerprint`: its plan, its rows of tile results before the merge, its pictures."""
 
     def __init__(self, path: Path) -> None:
+        self._path, self.is_needed = path, True
         try:
-            self._open(path)
+            self._open()
         except sqlite3.OperationalError as error:
-            raise InputError(f"{path}: is in use by another run, or cannot be written ({error})") from error
+            raise JobError(f"{path}: is in use by another run, or cannot be written ({error})") from error
         except sqlite3.DatabaseError:
             path.unlink()  # it only ever saves time
-            self._open(path)
-
-    def _open(self, path: Path) -> None:
-        self._database = sqlite3.connect(path, timeout=0, isolation_level=None)
-        self._database.executescript(_SCHEMA)
+            self._open()
 
     def close(self) -> None:
         self._database.close()
 
-    def scene(self, key: str) -> Scene | None:
-        stored = self._database.execute("SELECT scene FROM scenes WHERE key = ?", [key]).fetchone()
+    @property
+    def is_empty(self) -> bool:
+        return self._run("SELECT 1 FROM rows").fetchone() is None
+
+    def plan(self, key: str) -> Plan | None:
+        stored = self._run("SELECT scene, view FROM plans WHERE key = ?", key).fetchone()
         if stored is None:
             return None
         fields = json.loads(stored[0])
@@ -57,18 +66,18 @@ class Journal:
             from mmaerial.geo.georeference import Georeference
 
             fields["georeference"] = Georeference.from_plain(*fields["georeference"])
-        return Scene(**{**fields, "squeeze": tuple(fields["squeeze"])})
+        return Plan(Scene(**{**fields, "squeeze": tuple(fields["squeeze"])}), View.from_bytes(stored[1]))
 
-    def add_scene(self, key: str, scene: Scene) -> None:
-        georeference = scene.georeference and (scene.georeference.transform[:6], scene.georeference.crs_wkt)
-        fields = {**asdict(replace(scene, georeference=None)), "georeference": georeference}
-        self._database.execute("INSERT OR REPLACE INTO scenes VALUES (?, ?)", [key, json.dumps(fields)])
+    def add_plan(self, key: str, plan: Plan) -> None:
+        scene, view = plan
+        fields = {**vars(scene), "georeference": scene.georeference and scene.georeference.to_plain()}
+        self._run("INSERT OR IGNORE INTO plans VALUES (?, ?, ?)", key, json.dumps(fields), view.to_bytes())
 
     def row_count(self, key: str) -> int:
-        return self._database.execute("SELECT count(*) FROM rows WHERE key = ?", [key]).fetchone()[0]
+        return self._run("SELECT count(*) FROM rows WHERE key = ?", key).fetchone()[0]
 
     def rows(self, key: str, columns: int) -> Iterator[list[Detections]]:
-        for (tiles,) in self._database.execute("SELECT tiles FROM rows WHERE key = ? ORDER BY number", [key]):
+        for (tiles,) in self._run("SELECT tiles FROM rows WHERE key = ? ORDER BY number", key):
             table = np.frombuffer(tiles).reshape(-1, 11)
             found = Detections.of(table[:, 3:].reshape(-1, 4, 2), table[:, 1], table[:, 2])
             yield [found[table[:, 0] == column] for column in range(columns)]
@@ -77,4 +86,46 @@ class Journal:
         found = Detections.concatenate(tiles)
         columns = np.repeat(np.arange(len(tiles)), [len(tile) for tile in tiles])
         table = np.column_stack([columns, found.scores, found.labels, found.quads.reshape(-1, 8)])
-        self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", [key, number, table.tobytes()])
+        self._run("INSERT INTO rows VALUES (?, ?, ?)", key, number, table.tobytes())
+
+    def has_pictures(self, key: str, purpose: str) -> bool:
+        """Whether the image was finished, with the pictures that ``purpose`` stands for."""
+        return self._run("SELECT 1 FROM pictures WHERE key = ? AND purpose = ?", key, purpose).fetchone() is not None
+
+    def add_pictures(self, key: str, purpose: str, backdrop: Backdrop | None) -> None:
+        extent, content = (json.dumps(backdrop.window), backdrop.jpeg) if backdrop else (None, None)
+        self._run("INSERT OR REPLACE INTO pictures VALUES (?, ?, ?, ?)", key, purpose, extent, content)
+
+    def backdrop_window(self, key: str) -> Window | None:
+        (extent,) = self._run("SELECT extent FROM pictures WHERE key = ?", key).fetchone()
+        return extent and Window(*json.loads(extent))
+
+    def backdrop_jpeg(self, key: str) -> bytes:
+        return self._run("SELECT backdrop FROM pictures WHERE key = ?", key).fetchone()[0]
+
+    def _open(self) -> None:
+        self._database = sqlite3.connect(self._path, timeout=0, isolation_level=None)
+        self._database.executescript(_SCHEMA)
+
+    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+        try:
+            return self._database.execute(statement, values)
+        except sqlite3.Error as error:
+            raise JobError(f"{self._path}: cannot be written ({reason_of(error)})") from error
+
+
+@contextmanager
+def journal_in(folder: Path) -> Iterator[Journal]:
+    """The folder goes afterwards, unless it holds work and the journal still ``is_needed``."""
+    with blame(folder, "cannot be written", OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    journal, is_kept = Journal(folder / "journal.sqlite"), True
+    try:
+        with closing(journal):
+            try:
+                yield journal
+            finally:
+                is_kept = journal.is_needed and not journal.is_empty
+    finally:
+        if not is_kept:
+            shutil.rmtree(folder, ignore_errors=True)

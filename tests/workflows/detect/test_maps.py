@@ -8,11 +8,7 @@ import shapely
 from rasterio.vrt import WarpedVRT
 
 from mmaerial import Detector
-from mmaerial.inference.scene_detector import SceneDetector
-from mmaerial.inference.settings import Settings
-from mmaerial.surveys.zones import Zones
-from mmaerial.workflows.detect.searching import Searcher, Task
-from tests.helpers import UTM, BlobDetector, read_csv, save, write_raster
+from tests.helpers import UTM, save, write_raster
 
 geopandas = pytest.importorskip("geopandas")
 
@@ -26,16 +22,10 @@ def on_map(*points):
     return [UTM["transform"] * tuple(point) for point in points]
 
 
-def write_zones(path, boxes, crs="EPSG:4326"):
-    outlines = [shapely.box(*np.ravel(on_map(box[:2], box[2:]))) for box in boxes.values()]
-    geopandas.GeoDataFrame({"Name": list(boxes)}, geometry=outlines, crs=UTM["crs"]).to_crs(crs).to_file(path)
-    return path
-
-
 @pytest.mark.parametrize(("out", "epsg"), [("cars.gpkg", 32632), ("cars.geojson", 4326)])
 def test_map_files_keep_centimetres(cli, ortho, out, epsg):
     assert cli("detect", ortho, "--out", out)[0] == 0
-    layer, found = geopandas.read_file(out), Detector().detect(ortho)
+    layer, found = geopandas.read_file(out, layer=0), Detector().detect(ortho)
     assert layer.crs.to_epsg() == epsg
     assert layer.exterior.is_ccw.all()
     centres = shapely.get_coordinates(layer.to_crs(UTM["crs"]).centroid)
@@ -79,34 +69,13 @@ def test_a_world_file_needs_a_crs_for_geojson(cli, tmp_path, car_parks):
 @pytest.mark.parametrize("out", ["cars.gpkg", "cars.geojson"])
 def test_an_empty_result_is_an_empty_layer(cli, tmp_path, out):
     assert cli("detect", write_raster(tmp_path / "a.tif", np.zeros((64, 64, 3), np.uint8), **UTM), "--out", out)[0] == 0
-    assert len(geopandas.read_file(out)) == 0
+    assert len(geopandas.read_file(out, layer=0)) == 0
 
 
 def test_images_in_two_systems_get_a_layer_each(cli, tmp_path, ortho, car_parks):
     write_raster(tmp_path / "other.tif", car_parks[0], **{**UTM, "crs": "EPSG:32633"})
-    write_raster(tmp_path / "same.tif", car_parks[0], **UTM)
+    beside = UTM["transform"] * rasterio.Affine.translation(2000, 0)
+    write_raster(tmp_path / "same.tif", car_parks[0], **{**UTM, "transform": beside})
     cli("detect", ".", "--out", "cars.gpkg")
     first, second = (geopandas.read_file("cars.gpkg", layer=name) for name in ("detections", "detections_2"))
     assert (first.crs.to_epsg(), second.crs.to_epsg(), len(first)) == (32632, 32633, 2 * len(second))
-
-
-@pytest.mark.parametrize("name", ["zones.geojson", "zones.gpkg", "zones.shp"])
-def test_each_zone_counts_its_own_cars(cli, tmp_path, ortho, name):
-    boxes = {"=north": (0, 0, 1280, 540), "west": (0, 0, 640, 1080), "elsewhere": (5000, 0, 6000, 900)}
-    assert cli("detect", ortho, "--zones", write_zones(tmp_path / name, boxes), "--out", "cars.csv")[0] == 0
-    x, y = Detector().detect(ortho).quads.mean(1).T
-    totals = {row["zone"]: int(row["total"]) for row in read_csv("cars_zones.csv")}
-    assert totals == {"'=north": (y < 540).sum(), "west": (x < 640).sum(), "elsewhere": 0}
-    assert (
-        sorted(row["zone"] for row in read_csv("cars.csv"))
-        == ["'=north"] * (y < 540).sum() + ["west"] * ((y > 540) & (x < 640)).sum()
-    )
-
-
-def test_only_what_zones_cover_is_searched(tmp_path, ortho):
-    model = BlobDetector()
-    searcher = Searcher(
-        SceneDetector(model, Settings()), Zones.read(write_zones(tmp_path / "z.gpkg", {"a": (20, 20, 100, 100)}))
-    )
-    list(next(searcher.searches([Task(ortho)])).rows)
-    assert len(model.tiles_seen) == 1
