@@ -13,6 +13,7 @@ _CLIPPED_PERCENT = 0.1
 _USUAL_NODATA = -9999
 _MOST_SAMPLES = 2**20
 _FILL_SHARE, _LEAST_SHADES = 0.1, 16  # no one value is this common in a picture that has this many
+_SATURATED = 1.25  # times the brightest of the rest
 _GAP_SHARE = 2e-4  # of the values: an octave that holds fewer is empty
 
 
@@ -65,7 +66,8 @@ def _without_fill(ordered: np.ndarray) -> np.ndarray:
     """Less a collar, which is one value over and over, and saturated pixels, which all have the highest."""
     _, counts = np.unique(ordered, return_counts=True)
     is_fill = counts > _FILL_SHARE * len(ordered)
-    is_fill[-1] = True
+    rest = ordered[: -counts[-1]]
+    is_fill[-1] |= len(rest) > 0 and ordered[-1] > _SATURATED * rest[int(len(rest) * (1 - _CLIPPED_PERCENT / 100))]
     return ordered[np.repeat(~is_fill, counts)] if np.count_nonzero(~is_fill) >= _LEAST_SHADES else ordered
 
 

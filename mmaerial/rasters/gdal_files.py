@@ -103,7 +103,10 @@ def _check_is_local(image: Path) -> None:
                 files.append(nested)
                 is_plain = head_of(nested).startswith(_PLAIN_SIGNATURES) and not beside(nested, [".aux.xml"])
                 if not is_plain and not is_mosaic(nested):
-                    _open(nested).close()
+                    try:
+                        _open(nested).close()
+                    except InputError as error:
+                        raise InputError(f"{image}: needs {error}") from error
 
 
 def _check_overview_file(image: Location, name: str) -> None:

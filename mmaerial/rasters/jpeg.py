@@ -21,9 +21,9 @@ from mmaerial.utils import limits
 from mmaerial.utils.errors import InputError, blame
 
 _END_OF_IMAGE = b"\xff\xd9"
-_LOST_PIXELS = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST", re.IGNORECASE)
+_LOST_PIXELS = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST|two SOI", re.IGNORECASE)
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd[0-79]")
-_MOST_PADDING_BYTES, _MOST_PADDING_SHARE = 16, 0.001  # some cameras pad the data; more is a decoder out of step
+_SLACK_BYTES = 16
 
 
 class Header(NamedTuple):
@@ -100,7 +100,7 @@ def _decode(path: Path, header: Header, step: int) -> np.ndarray:
         size = {"min_width": width, "min_height": height} if step > 1 else {}
         return simplejpeg.decode_jpeg(content, strict=True, **size)
     except ValueError as complaint:
-        if _means_damage(str(complaint), len(content)) or content.rfind(_END_OF_IMAGE) < header.scan_start:
+        if _means_damage(str(complaint), content, header.scan_start):
             raise InputError(f"{path}: is truncated or damaged ({complaint})") from complaint
     # A quirk of the encoder, which viewers overlook.
     image = JpegImageFile(io.BytesIO(content))
@@ -108,7 +108,11 @@ def _decode(path: Path, header: Header, step: int) -> np.ndarray:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def _means_damage(complaint: str, file_bytes: int) -> bool:
-    if left_over := _LEFT_OVER.search(complaint):
-        return int(left_over[1]) > max(_MOST_PADDING_BYTES, _MOST_PADDING_SHARE * file_bytes)
-    return bool(_LOST_PIXELS.search(complaint))
+def _means_damage(complaint: str, content: bytes, scan_start: int) -> bool:
+    end = content.find(_END_OF_IMAGE, scan_start)
+    left_over = _LEFT_OVER.search(complaint)
+    if end < 0 or not left_over:
+        return end < 0 or bool(_LOST_PIXELS.search(complaint))
+    # Some cameras pad the data with zeros. A decoder that was out of step leaves other bytes, or has read zeros too.
+    count, zeros = int(left_over[1]), end - len(content[:end].rstrip(b"\0"))
+    return count > _SLACK_BYTES and abs(count - zeros) > _SLACK_BYTES

@@ -1,19 +1,13 @@
 import numpy as np
 import pytest
 import rasterio
-from PIL import Image, ImageOps
+from PIL import Image
 
 from mmaerial import Detector, InputError
-from mmaerial.rasters import image_size, open_raster
+from mmaerial.rasters import open_raster
 from mmaerial.rasters.raster import Window
 from tests.helpers import REAL_DATA, UTM, BlobDetector, needs_real_data, save, write_raster
-
-RGB = np.random.default_rng(0).integers(1, 256, (300, 520, 3), np.uint8)
-
-
-def whole(source, bands=None):
-    raster = open_raster(source, bands)
-    return raster.read(Window(0, 0, raster.width, raster.height))
+from tests.rasters.helpers import RGB, all_of, difference, whole
 
 
 @pytest.mark.parametrize(
@@ -46,16 +40,6 @@ def test_a_vrt_reads_like_its_source(tmp_path):
 
     rasterio.shutil.copy(write_raster(tmp_path / "a.tif", RGB, **UTM), tmp_path / "a.vrt", driver="VRT")
     assert (whole(tmp_path / "a.vrt").pixels == RGB).all()
-
-
-@pytest.mark.parametrize(("name", "world"), [("a.jpg", "a.jgw"), ("a.png", "a.pgw"), ("A.JPG", "A.JGW")])
-def test_world_files_place_photos(tmp_path, name, world):
-    (tmp_path / world).write_text("0.5\n0\n0\n-0.5\n1000.25\n1999.75\n")
-    georeference = open_raster(save(tmp_path / name, RGB)).georeference
-    assert georeference.to_map(np.array([2.0, 4.0])).tolist() == [1001, 1998]
-    assert not georeference.is_on_earth
-    (tmp_path / name).with_suffix(".prj").write_text(rasterio.CRS.from_epsg(25832).to_wkt())
-    assert open_raster(tmp_path / name).georeference.crs.to_epsg() == 25832
 
 
 @pytest.mark.parametrize(("dtype", "top"), [("uint16", 2047), ("float32", 1), ("int16", 9000)])
@@ -115,16 +99,6 @@ def test_declared_colours_are_picked_from_many_bands(tmp_path, declared):
         whole(path, [1, 2, 9])
 
 
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_photos_are_read_as_a_viewer_shows_them(tmp_path, orientation):
-    exif = Image.Exif()
-    exif[274] = orientation
-    Image.fromarray(RGB).save(tmp_path / "a.jpg", exif=exif, subsampling=0)
-    shown = ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg"))
-    assert image_size(tmp_path / "a.jpg") == shown.size
-    assert np.abs(whole(tmp_path / "a.jpg").pixels.astype(int) - shown).max() <= 2
-
-
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "placed.jpg", "a.jp2"])
 @pytest.mark.parametrize("kept", [0, 0.001, 0.6, 0.98])
 def test_a_truncated_file_is_named(tmp_path, capfd, name, kept):
@@ -172,13 +146,6 @@ def test_real_voids_are_those_that_gdal_reports(name):
         assert (whole(dataset.name).valid == (dataset.dataset_mask() > 0)).all()
 
 
-def test_a_jpeg_whose_copy_stopped_half_way_is_refused(tmp_path):
-    content = save(tmp_path / "a.jpg", RGB).read_bytes()
-    (tmp_path / "a.jpg").write_bytes(content[: len(content) // 2].ljust(2 * len(content), b"\0"))
-    with pytest.raises(InputError, match="truncated"):
-        whole(tmp_path / "a.jpg")
-
-
 @pytest.mark.parametrize("ground", [0, 300, -9999])
 def test_a_lone_car_survives_the_stretch(ground):
     values = np.full((900, 900), ground, np.float32)
@@ -192,3 +159,97 @@ def test_a_band_read_in_pieces_is_the_same(tmp_path, monkeypatch):
     at_once = whole(path)
     monkeypatch.setattr("mmaerial.rasters.decoded._PIXELS_AT_ONCE", 7 * 520)
     assert all((ours == theirs).all() for ours, theirs in zip(whole(path), at_once, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("colours", "dtype", "profile"),
+    [
+        (["red", "green", "blue", "undefined", "alpha"], "uint8", {}),
+        (["red", "green", "blue", "alpha", "undefined"], "uint16", {}),
+        (["red", "green", "blue", "alpha"], "float32", {}),
+        (["red", "green", "blue", "alpha"], "uint8", {"nodata": 0}),
+        (["red", "green", "blue", "alpha"], "int16", {"nodata": -9999}),
+        (["gray", "undefined", "alpha"], "uint8", {}),
+    ],
+)
+def test_alpha_is_heeded_whatever_else_the_raster_has(tmp_path, colours, dtype, profile):
+    opaque = np.indices(RGB.shape[:2])[1] < 200
+    bright_void = np.where(opaque[..., None], RGB // 4, 255)
+
+    def opened(name, picture):
+        bands = [
+            opaque * 255 if colour == "alpha" else picture[..., 0] + 1 - picture[..., 0] // 255 for colour in colours
+        ]
+        return open_raster(write_raster(tmp_path / name, np.dstack(bands).astype(dtype), None, colours, **profile))
+
+    raster = opened("a.tif", bright_void)
+    assert (all_of(raster).valid == opaque).all()
+    assert (raster.valid_mask(4) == opaque[::4, ::4]).all()
+    assert difference(all_of(raster).pixels, all_of(opened("b.tif", RGB // 4)).pixels).max() == 0
+
+
+@pytest.mark.parametrize(("dtype", "top"), [("uint8", 255), ("uint16", 65535), ("float32", 1)])
+def test_min_is_white_is_not_a_negative(tmp_path, dtype, top):
+    shade = np.tile(np.linspace(0, 1, 500), (40, 1))
+    path = write_raster(tmp_path / "a.tif", ((1 - shade) * top).astype(dtype), photometric="MINISWHITE")
+    assert difference(whole(path).pixels[..., 0], shade * 255).max() < 3
+    assert difference(all_of(open_raster(path).reduced(2)).pixels[..., 0], shade[::2, ::2] * 255).max() < 4
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_four_bits_reach_white(tmp_path, name):
+    shades = np.arange(16, dtype=np.uint8)[None]
+    assert (whole(write_raster(tmp_path / name, shades, nbits=4)).pixels[..., 0] == shades * 17).all()
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize(
+    ("share", "low", "high"),
+    [(0.003, 65535, 65535), (0.05, 65535, 65535), (0.02, 4095, 4095), (0.03, 9000, 65535), (0.7, 10000, 10000)],
+)
+def test_saturated_pixels_and_bright_collars_do_not_darken_the_scene(tmp_path, share, low, high, as_file):
+    random = np.random.default_rng(0)
+    clean = random.gamma(6, 130, (600, 600, 3)).clip(1, 2047).astype("uint16")
+    spoilt, is_spoilt = clean.copy(), np.arange(600 * 600).reshape(600, 600) < share * 600 * 600
+    spoilt[is_spoilt] = random.integers(low, high + 1, (is_spoilt.sum(), 3))
+    ours = whole(write_raster(tmp_path / "a.tif", spoilt) if as_file else spoilt).pixels
+    assert difference(ours, whole(clean).pixels)[~is_spoilt].max() <= 8
+
+
+def test_a_small_bright_town_beside_dark_water_keeps_its_shades():
+    random = np.random.default_rng(0)
+    values = random.normal(150, 15, (500, 500))
+    values[:20] = random.uniform(100, 2500, (20, 500))
+    assert (whole(values.astype("uint16")).pixels[:20] == 255).mean() < 0.05
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "P", "1", "CMYK", "YCbCr", "RGBA", "LA"])
+def test_pillow_images_are_sources(mode):
+    image = Image.fromarray(RGB).convert(mode)
+    assert difference(whole(image).pixels, image.convert("RGB")).max() == 0
+
+
+def test_a_pillow_image_can_be_deep_or_transparent():
+    deep = RGB[..., 0].astype("uint16") * 8
+    assert (whole(Image.fromarray(deep.astype(">u2"))).pixels == whole(deep).pixels).all()
+    opaque = RGB[..., 0] > 99
+    assert (whole(Image.fromarray(np.dstack([RGB, opaque * np.uint8(255)]))).valid == opaque).all()
+
+
+@pytest.mark.parametrize("layout", [{"tiled": True, "blockxsize": 128, "blockysize": 64}, {"blockysize": 16}])
+def test_jpeg_blocks_are_decoded_without_gdal_to_the_same_picture(tmp_path, monkeypatch, layout):
+    picture = np.dstack([RGB[..., 0] // 2 + shift for shift in (0, 40, 90)])  # decoders differ in smoothing colour
+    path = write_raster(tmp_path / "a.tif", picture, compress="jpeg", photometric="ycbcr", **layout)
+    with rasterio.open(path) as dataset:
+        theirs = dataset.read().transpose(1, 2, 0)
+    monkeypatch.setattr(rasterio.DatasetReader, "read", None)
+    raster = open_raster(path)
+    for window in (Window(0, 0, 520, 300), Window(127, 63, 130, 2), Window(400, 250, 120, 50)):
+        assert difference(raster.read(window).pixels, theirs[window.slices]).max() <= 2
+
+
+def test_a_truncated_geotiff_of_jpeg_blocks_is_named(tmp_path):
+    path = write_raster(tmp_path / "a.tif", RGB, driver="COG", compress="jpeg", blocksize=128)
+    path.write_bytes(path.read_bytes()[:-3000])
+    with pytest.raises(InputError, match=r"a\.tif: is truncated"):
+        whole(path)
