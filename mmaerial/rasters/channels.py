@@ -54,6 +54,14 @@ class Stretch:
         return cls(min(low, high - (abs(high) / 2 or 1)), high)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        """``(H, W, C)`` values in 8 bits. Lone pixels far past white are faults, and take their neighbours' shade."""
+        pixels = self._scaled(values)
+        faulty = 2 * self.high - self.low
+        if np.fmax.reduce(values, axis=None) > faulty:
+            np.copyto(pixels, cv2.medianBlur(pixels, 3).reshape(pixels.shape), where=values > faulty)
+        return pixels
+
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
         if values.dtype == np.uint16:  # the usual case, in one pass
             gain = 255 / (self.high - self.low)
             return cv2.addWeighted(values, gain, values, 0, -gain * self.low, dtype=cv2.CV_8U).reshape(values.shape)

@@ -11,7 +11,7 @@ from rasterio.enums import ColorInterp, MaskFlags, Resampling
 
 from mmaerial.rasters.channels import Stretch, as_patch, checked_bands, picture_values
 from mmaerial.rasters.decoded import gathered
-from mmaerial.rasters.gdal_files import SEQUENTIAL_DRIVERS, open_dataset, reading
+from mmaerial.rasters.gdal_files import CACHE_BYTES, SEQUENTIAL_DRIVERS, open_dataset, reading
 from mmaerial.rasters.jpeg_blocks import JpegBlocks
 from mmaerial.rasters.locations import Location
 from mmaerial.rasters.placing import georeference_in
@@ -20,6 +20,7 @@ from mmaerial.rasters.raster import Patch, Raster, Window, reduced_side
 _COLOURS = ("red", "green", "blue")
 _STRETCH_WINDOWS_A_SIDE, _STRETCH_WINDOW = 8, 256
 _REMOTE_WINDOWS_A_SIDE = 3
+_STRIP_CACHE_BYTES = 96 * 2**20  # a row of tiles is kept here instead
 _BUFFER_BYTES = 16 * 2**20  # a guess, which keeps caches from holding too many files open
 
 
@@ -104,8 +105,8 @@ class GdalRaster(Raster):
         valid = self._read_mask(window)
         if valid is not None and not valid.any():
             return values, valid
-        with reading(self._location):
-            if not (self._step == 1 and self._blocks and self._blocks.fill(values, window)):
+        with reading(self._location, _STRIP_CACHE_BYTES if self.in_strips else CACHE_BYTES):
+            if not (self._blocks and self._blocks.fill(values, window, self._step)):
                 resampling = Resampling.average if self._palette is None else Resampling.nearest
                 self._dataset.read(
                     self._bands, out=values.transpose(2, 0, 1), window=self._source(window), resampling=resampling

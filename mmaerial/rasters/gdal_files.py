@@ -22,7 +22,8 @@ from mmaerial.rasters.suffixes import OPTIONAL_FORMATS
 from mmaerial.utils.errors import InputError, blame
 
 SEQUENTIAL_DRIVERS = ("JPEG", "PNG", "WEBP", "GIF", "BIGGIF")
-GDAL_ERRORS = (RasterioError, CPLE_BaseError)
+# Holds the blocks under a row of tiles 40,000 pixels wide. GDAL's default is a twentieth of the machine's memory.
+CACHE_BYTES = 256 * 2**20
 
 # Formats that hold their own pixels. Left out are web services and catalogues, which a few lines of text can start.
 _DRIVERS = (
@@ -34,7 +35,6 @@ _DRIVERS = (
 _PLAIN_SIGNATURES = (b"II*\0", b"II+\0", b"MM\0*", b"MM\0+", b"\xff\xd8\xff", b"\x89PNG", b"\0\0\0\x0cjP")
 _BESIDE = ":::BASE:::"  # how GDAL writes "in the same folder"
 _SETTINGS = {
-    "GDAL_CACHEMAX": 128 * 2**20,  # the default is a twentieth of the machine's memory
     "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # or a truncated file is grey
     "GDAL_ALLOW_LARGE_LIBJPEG_MEM_ALLOC": True,  # for progressive JPEGs, whose size has been checked
     "GDAL_PNG_WHOLE_IMAGE_OPTIM": False,  # which does not notice truncation
@@ -44,14 +44,17 @@ _LOCAL_SETTINGS = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_DISABLE_READD
 
 
 @contextmanager
-def reading(location: Location) -> Iterator[None]:
+def reading(location: Location, cache_bytes: int = CACHE_BYTES) -> Iterator[None]:
     """GDAL's settings for one image, and its errors as one line that names it."""
     is_remote = isinstance(location, Url)
     settings = settings_for(location) if isinstance(location, Url) else _LOCAL_SETTINGS
     problem = "cannot be fetched, or is not an image" if is_remote else "is truncated, damaged or not an image"
     try:
         # Any other session would have boto look for credentials, at a cloud's metadata address too.
-        with blame(location, problem, *GDAL_ERRORS), rasterio.Env(DummySession(), **_SETTINGS, **settings):
+        with (
+            blame(location, problem, RasterioError, CPLE_BaseError),
+            rasterio.Env(DummySession(), GDAL_CACHEMAX=cache_bytes, **_SETTINGS, **settings),
+        ):
             yield
     except InputError as error:
         if isinstance(location, Url):

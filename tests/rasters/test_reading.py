@@ -216,6 +216,14 @@ def test_saturated_pixels_and_bright_collars_do_not_darken_the_scene(tmp_path, s
     assert difference(ours, whole(clean).pixels)[~is_spoilt].max() <= 8
 
 
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_hot_pixels_are_filled_from_their_neighbours(dtype):
+    clean = np.tile(np.arange(1, 2001, 4), (100, 1)).astype(dtype)
+    spoilt = clean.copy()
+    spoilt[3::7, 5::11] = 65535
+    assert difference(whole(spoilt).pixels, whole(clean).pixels).max() <= 2
+
+
 def test_a_small_bright_town_beside_dark_water_keeps_its_shades():
     random = np.random.default_rng(0)
     values = random.normal(150, 15, (500, 500))
@@ -246,6 +254,9 @@ def test_jpeg_blocks_are_decoded_without_gdal_to_the_same_picture(tmp_path, monk
     raster = open_raster(path)
     for window in (Window(0, 0, 520, 300), Window(127, 63, 130, 2), Window(400, 250, 120, 50)):
         assert difference(raster.read(window).pixels, theirs[window.slices]).max() <= 2
+    for step in (2, 8, 16):
+        means = Image.fromarray(theirs).reduce(step, (0, 0, 520 // step * step, 300 // step * step))
+        assert difference(all_of(raster.reduced(step)).pixels, means).max() <= 3
 
 
 def test_a_truncated_geotiff_of_jpeg_blocks_is_named(tmp_path):
