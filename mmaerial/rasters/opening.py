@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mmaerial.rasters import jpeg
+from mmaerial.rasters import jpeg, pillow_files
 from mmaerial.rasters.arrays import array_raster, pillow_raster
 from mmaerial.rasters.decoded import LazyRaster, decoded, temporary_folder
 from mmaerial.rasters.locations import Location, Url, location_of
 from mmaerial.rasters.mosaics import head_of, is_mosaic
-from mmaerial.rasters.orientation import UPRIGHT, orientation_of_file, orientation_of_image, shown_size
+from mmaerial.rasters.orientation import UPRIGHT, orientation_of_file, shown_size
 from mmaerial.rasters.raster import Raster
 from mmaerial.rasters.sidecars import may_be_placed_or_masked
 from mmaerial.rasters.suffixes import SEQUENTIAL_SUFFIXES, UNSUPPORTED
@@ -66,11 +66,14 @@ def _open_file(path: Path, bands: Sequence[int] | None) -> Raster:
     # Phones and chat programs put these under the names of other formats.
     kind = _BRANDS.get(head[8:12], ".mp4") if head[4:8] == b"ftyp" else None
     if kind == ".avif":
-        return _open_with_pillow(path, bands)
+        return pillow_files.open_avif(path, bands)
     _check_is_supported(path, kind)
     header = jpeg.header_of(path)
-    if header and not may_be_placed_or_masked(path):
-        return jpeg.JpegRaster(path, header, bands)
+    if not may_be_placed_or_masked(path):
+        if header:
+            return jpeg.JpegRaster(path, header, bands)
+        if pillow_files.is_small_png(head):
+            return pillow_files.open_png(path, bands)
 
     from mmaerial.rasters.gdal import GdalRaster  # a tenth of a second that photos need not wait for
 
@@ -85,16 +88,6 @@ def _open_file(path: Path, bands: Sequence[int] | None) -> Raster:
     raster.georeference, raster.metadata = stored.georeference, stored.metadata
     raster.may_have_voids = stored.may_have_voids
     return raster
-
-
-def _open_with_pillow(path: Path, bands: Sequence[int] | None) -> Raster:
-    def decode() -> Raster:
-        with Image.open(path, formats=["AVIF"]) as image:
-            return pillow_raster(image, bands, path)
-
-    kinds = (OSError, KeyError, Image.DecompressionBombError)
-    with blame(path, "is damaged, or this Pillow reads no AVIF", *kinds), Image.open(path, formats=["AVIF"]) as image:
-        return LazyRaster(*shown_size(*image.size, orientation_of_image(image)), decode)
 
 
 def _open_url(url: Url, bands: Sequence[int] | None) -> Raster:

@@ -75,7 +75,7 @@ def orientation_of_file(path: Path, xmp: str = "") -> int:
 def _despite_broken_tags() -> Iterator[None]:
     """Viewers show such a picture as it is stored."""
     with suppress(OSError, SyntaxError, ValueError, TypeError, struct.error), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+        warnings.filterwarnings("ignore", module="PIL")
         yield
 
 

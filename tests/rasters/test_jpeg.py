@@ -123,12 +123,13 @@ def test_a_huge_photo_is_not_decoded_in_full_for_its_reductions(tmp_path, monkey
 
 def test_a_folder_of_photos_needs_no_gdal(tmp_path):
     written(tmp_path, encoded())
+    Image.fromarray(RGB).save(tmp_path / "b.png")
     (tmp_path / "notes.txt").touch()
     script = f"""
 import sys
 from mmaerial.rasters import find_images, identity_of, open_raster
-[photo] = find_images([{str(tmp_path)!r}]).images
-identity_of(photo), open_raster(photo).preload()
-print(sorted({{"rasterio", "pyproj", "urllib.request", "PIL.PngImagePlugin"}} & sys.modules.keys()))
+for photo in find_images([{str(tmp_path)!r}]).images:
+    identity_of(photo), open_raster(photo).preload()
+print(sorted({{"rasterio", "pyproj", "urllib.request", "PIL.WebPImagePlugin"}} & sys.modules.keys()))
 """
     assert run("python", "-c", script, cwd=ROOT).strip() == "[]"

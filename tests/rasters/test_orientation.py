@@ -110,6 +110,7 @@ def test_an_image_too_large_for_memory_gives_the_same_windows_and_levels(tmp_pat
     Image.fromarray(np.dstack([STORED, opaque * np.uint8(255)])[:49, :67]).save(path, exif=exif(orientation))
     in_memory = open_raster(path)
     assert (all_of(in_memory).valid == as_shown(orientation, opaque[:49, :67])).all()
+    monkeypatch.setattr("mmaerial.rasters.pillow_files._MOST_PNG_PIXELS", 1000)
     monkeypatch.setattr(limits, "MAX_PIXELS_IN_MEMORY", 1000)
     monkeypatch.setattr("mmaerial.rasters.decoded._PIXELS_AT_ONCE", 500)
     on_disk = open_raster(path)

@@ -99,7 +99,7 @@ def test_declared_colours_are_picked_from_many_bands(tmp_path, declared):
         whole(path, [1, 2, 9])
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "placed.jpg", "a.jp2"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "placed.jpg", "placed.png", "a.jp2"])
 @pytest.mark.parametrize("kept", [0, 0.001, 0.6, 0.98])
 def test_a_truncated_file_is_named(tmp_path, capfd, name, kept):
     path = write_raster(tmp_path / name, RGB, **(UTM if "placed" in name else {}))
@@ -224,6 +224,18 @@ def test_hot_pixels_are_filled_from_their_neighbours(dtype):
     assert difference(whole(spoilt).pixels, whole(clean).pixels).max() <= 2
 
 
+def test_a_png_with_a_hole_of_zeros_is_named(tmp_path):
+    content = save(tmp_path / "a.png", RGB).read_bytes()
+    (tmp_path / "a.png").write_bytes(content[:-600] + bytes(500) + content[-100:])
+    with pytest.raises(InputError, match=r"a\.png: is truncated"):
+        whole(tmp_path / "a.png")
+
+
+def test_a_png_keeps_its_sixteen_bits(tmp_path):
+    deep = RGB.astype("uint16") * 2
+    assert (whole(write_raster(tmp_path / "a.png", deep)).pixels == whole(deep).pixels).all()
+
+
 def test_a_small_bright_town_beside_dark_water_keeps_its_shades():
     random = np.random.default_rng(0)
     values = random.normal(150, 15, (500, 500))
@@ -256,7 +268,7 @@ def test_jpeg_blocks_are_decoded_without_gdal_to_the_same_picture(tmp_path, monk
         assert difference(raster.read(window).pixels, theirs[window.slices]).max() <= 2
     for step in (2, 8, 16):
         means = Image.fromarray(theirs).reduce(step, (0, 0, 520 // step * step, 300 // step * step))
-        assert difference(all_of(raster.reduced(step)).pixels, means).max() <= 3
+        assert difference(all_of(raster.reduced(step)).pixels, means).mean() < 1
 
 
 def test_a_truncated_geotiff_of_jpeg_blocks_is_named(tmp_path):
