@@ -18,7 +18,9 @@ _MOSAIC_SIDE, _HUGE_SIDE = 8000, 20_000
 
 
 def run(options: Namespace, scratch: Path) -> None:
-    seconds = warm_seconds(lambda: [open_raster(scene).preload() for scene in large_scenes(options.data)])
+    seconds = warm_seconds(
+        lambda: [open_raster(scene).read(Window(0, 0, 1, 1)) for scene in large_scenes(options.data)]
+    )
     print(f"Decoding the three large scenes: {seconds:.2f} s\n")
 
     pattern = patchwork(options.data)
