@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from mmaerial.geo.cameras import Camera
 from mmaerial.geo.local_plane import LocalPlane
@@ -13,10 +14,12 @@ from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
 from mmaerial.surveys.alignment import Alignment, align
 from mmaerial.surveys.sightings import Sightings, link
+from mmaerial.surveys.ties import Ties, as_complex, thumbnail_metres
 from mmaerial.surveys.vehicles import Doubts, identify
 from mmaerial.surveys.views import View
 
 _TIED_SLACK, _UNTIED_SLACK = 2.0, 10.0  # metres
+_MOST_PARALLAX = 0.6  # of the distance between two cameras: a roof at over a third of their height
 _SAME_PICTURE = 0.75  # a correlation
 
 
@@ -37,8 +40,12 @@ def survey_flight(
     numbers = {photo: number for number, photo in enumerate(placed)}
     sightings = {photo: _sightings(found[photo], views[photo], alignment.cameras[photo]) for photo in placed}
     links = {
-        (numbers[first], numbers[second]): link(sightings[first], sightings[second])
-        for first, second in alignment.ties
+        (numbers[first], numbers[second]): link(
+            sightings[first],
+            sightings[second],
+            *_parallax(sightings[first].centres, alignment.cameras[first], alignment.cameras[second], ties),
+        )
+        for (first, second), ties in alignment.ties.items()
         if first in numbers and second in numbers
     }
     identities = identify(list(sightings.values()), links, _doubts(alignment, views, sightings))
@@ -51,6 +58,24 @@ def survey_flight(
 def _sightings(found: Detections, view: View, camera: Camera) -> Sightings:
     sightings = Sightings.of(found, view, camera.to_ground)
     return replace(sightings, viewpoint=np.array(camera.position), reach=camera.height)
+
+
+def _parallax(points: np.ndarray, first: Camera, second: Camera, ties: Ties | None) -> list[np.ndarray]:
+    """How far the second photo shifts each point, by the nearest ties; or nothing where the ground is level.
+
+    A roof or a hill shifts along the line between the cameras, by as much as a few bays.
+    """
+    if ties is None or not len(points):
+        return []
+    places = first.to_ground(ties.first)
+    gaps = second.to_ground(ties.second) - places
+    baseline = complex(*np.subtract(second.position, first.position))
+    turned, noise = as_complex(gaps) * np.exp(-1j * np.angle(baseline)), 3 * thumbnail_metres(first)
+    is_true = ties.fit | ((np.abs(turned.imag) < noise) & (np.abs(turned.real) < _MOST_PARALLAX * abs(baseline)))
+    if (np.abs(turned[is_true]) > noise).sum() < 3:
+        return []
+    nearest = KDTree(places[is_true]).query(points, range(1, min(5, is_true.sum()) + 1))[1]
+    return [np.median(gaps[is_true][nearest], axis=1)]
 
 
 def _doubts(alignment: Alignment, views: Sequence[View], sightings: dict[int, Sightings]) -> Doubts:

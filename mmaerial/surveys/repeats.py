@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from mmaerial.surveys.sightings import Links, Sightings, confident, link
+from mmaerial.surveys.sightings import Links, Sightings, link
 
 _TRIED_SHIFTS = 200
 
@@ -17,7 +17,8 @@ def same_moment_links(first: Sightings, second: Sightings) -> Links | None:
     shapely.prepare(shared)
     strays = []
     for image, other, linked in ((first, second, links.first), (second, first, links.second)):
-        is_stray = confident(image.scores) & ~image.is_cut
+        # Weaker detections come and go from view to view.
+        is_stray = (image.scores >= np.median(image.scores) if len(image) else True) & ~image.is_cut
         is_stray[linked] = False
         rects = image.rects[is_stray]
         surroundings = rects[:, None, :2] + rects[:, None, 2:3] * [[1, 0], [0, 1], [-1, 0], [0, -1]]

@@ -15,6 +15,7 @@ from mmaerial.scenes.detections import Detections
 from mmaerial.surveys.views import MASK_SIDE, View
 
 SAME_VEHICLE = 0.6  # a separation. Cars in neighbouring bays are at 1.1 or more
+_NEIGHBOURHOOD = 8
 _EDGE_SHARE = 0.1  # of a vehicle's length: a box this near to the edge of the data may be cut by it
 
 
@@ -92,22 +93,31 @@ def separations(rects: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.minimum(in_units_of(rects), in_units_of(others))
 
 
-def link(first: Sightings, second: Sightings, shifts: np.ndarray | float = 0.0) -> Links:
-    """The pairs that are each other's nearest, once the first's detections are shifted."""
+def link(first: Sightings, second: Sightings, *shifts: np.ndarray) -> Links:
+    """The pairs that are each other's nearest.
+
+    Each of the ``shifts``, one vector or one for each of the first's detections, is a guess at how far they
+    lie from the second's. A detection takes the guess, or none, that best suits it and its neighbours.
+    """
     if not len(first) or not len(second):
         return Links(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
-    rects = first.rects.copy()
-    rects[:, :2] += shifts
-    candidates = second.tree.query(rects[:, :2], [1, 2, 3][: len(second)])[1]
-    apart = separations(rects[:, None], second.rects[candidates])
-    apart[first.is_cut[:, None] & second.is_cut[candidates]] /= 2  # the two halves of a car on a seam
-    partners, apart = candidates[np.arange(len(first)), apart.argmin(1)], apart.min(1)
+    partners, apart = _nearest(first, second, np.zeros(2))
+    for shift in shifts:
+        shifted_partners, shifted_apart = _nearest(first, second, shift)
+        around = first.tree.query(first.centres, range(1, min(_NEIGHBOURHOOD, len(first)) + 1))[1]
+        gain = np.minimum(apart, SAME_VEHICLE) - np.minimum(shifted_apart, SAME_VEHICLE)
+        suits = gain[around].sum(1) > 0
+        partners, apart = np.where(suits, shifted_partners, partners), np.where(suits, shifted_apart, apart)
     near = np.flatnonzero(apart < SAME_VEHICLE)
     near = near[np.argsort(apart[near], kind="stable")]
     chosen = near[np.unique(partners[near], return_index=True)[1]]
     return Links(chosen, partners[chosen], apart[chosen])
 
 
-def confident(scores: np.ndarray) -> np.ndarray:
-    """Whether each is well clear of the threshold, about which detections come and go from view to view."""
-    return scores >= (scores.min() + np.median(scores)) / 2 if len(scores) else np.zeros(0, bool)
+def _nearest(first: Sightings, second: Sightings, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rects = first.rects.copy()
+    rects[:, :2] += shift
+    candidates = second.tree.query(rects[:, :2], [1, 2, 3][: len(second)])[1]
+    apart = separations(rects[:, None], second.rects[candidates])
+    apart[first.is_cut[:, None] & second.is_cut[candidates]] /= 2  # the two halves of a car on a seam
+    return candidates[np.arange(len(first)), apart.argmin(1)], apart.min(1)

@@ -14,6 +14,7 @@ _NEAREST_RATIO = 0.85  # Lowe's test, which drops the corners of look-alike cars
 _FIT_PIXELS = 3.0  # of a thumbnail
 _LEAST_CORNERS, _LEAST_VEHICLES = 8, 3
 _FIT_METRES = 0.8
+_LEAST_SPAN = 0.12  # of a photo. The corners of one car fit those of any other
 _MOST_TURN, _MOST_GROWTH = np.radians(20), np.log(1.3)  # between two photos as their tags place them
 _ANCHORS, _PARTNERS = 8, 40
 
@@ -106,6 +107,8 @@ def _fitted(
     matrix, inliers = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=tolerance, maxIters=500)
     if matrix is None or inliers.sum() < least:
         return None
-    factor, shift = complex(*matrix[:, 0]), complex(*matrix[:, 2])
+    fit, factor, shift = inliers[:, 0] > 0, complex(*matrix[:, 0]), complex(*matrix[:, 2])
+    if np.ptp(pixels[fit], axis=0).max() < _LEAST_SPAN * max(first.size):
+        return None
     enlargement = abs(factor) * thumbnail_metres(second) / thumbnail_metres(first)
-    return Ties(pixels, other_pixels, inliers[:, 0] > 0, factor, shift) if 0.25 < enlargement < 4 else None
+    return Ties(pixels, other_pixels, fit, factor, shift) if 0.25 < enlargement < 4 else None

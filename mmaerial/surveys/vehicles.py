@@ -10,10 +10,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from mmaerial.scenes import geometry
-from mmaerial.surveys.sightings import SAME_VEHICLE, Links, Sightings, confident, separations
+from mmaerial.surveys.sightings import SAME_VEHICLE, Links, Sightings, separations
 
 _CUT_COST = 100.0  # any whole view is better than a cut one
 _NEIGHBOURS = 8
+_PARKED_DRIFT = 0.08  # of a vehicle's length: the mean distance of its views from the best one
 
 
 class Doubts(NamedTuple):
@@ -50,18 +51,32 @@ def identify(
     tracks = _joined(seen_by, _near_pairs(rects[best], sources[best], seen_by, doubts))[tracks]
 
     best = _least(tracks, costs)
-    views, misses, rivals, rival_costs = np.bincount(tracks), *_misses(images, rects[best], tracks, starts)
-    sure_views = np.bincount(tracks, confident(scores) & (costs < _CUT_COST / 2))
-    # Ground belongs to the image that sees it best, so a moving car counts once and not at each place it passed.
-    counts = (costs[best] <= rival_costs) | (views > misses) | ((sure_views >= 3) & (2 * views >= misses))
-    for track in np.flatnonzero(~counts & (2 * sure_views >= views)):
+    misses, rivals, rival_costs = _misses(images, rects[best], tracks, starts)
+    is_owned, is_whole = costs[best] <= rival_costs, costs < _CUT_COST / 2
+    views, is_sure = np.bincount(tracks, is_whole), _are_sure(tracks, scores, is_whole)
+    drift = np.linalg.norm(rects[:, :2] - rects[best][tracks, :2], axis=1)
+    is_parked = np.bincount(tracks, drift * is_whole) < _PARKED_DRIFT * rects[best, 2] * views
+    # Near the threshold a detection comes and goes. A vote keeps as many of those as one image would.
+    counts = np.where(views == misses, is_owned, views > misses)
+    counts |= is_sure & (is_owned | ((views >= 3) & (2 * views >= misses) & is_parked))
+    # A car that has moved counts in the image that owns its ground, and not at each place that it passed.
+    # One that is still there counts if it is sure: the others missed it.
+    for track in np.flatnonzero(~counts & (is_owned | is_sure)):
         image = sources[best[track]]
-        counts[track] = doubts.is_still_there(image, best[track] - starts[image], rivals[track])
+        counts[track] = is_sure[track] == doubts.is_still_there(image, best[track] - starts[image], rivals[track])
 
     vehicles = np.where(counts, np.cumsum(counts) - 1, -1)[tracks]
     is_best = np.zeros(len(rects), bool)
     is_best[best[counts]] = True
     return list(zip(np.split(vehicles, starts[1:-1]), np.split(is_best, starts[1:-1]), strict=True))
+
+
+def _are_sure(tracks: np.ndarray, scores: np.ndarray, is_whole: np.ndarray) -> np.ndarray:
+    """Whether each track's whole views score further above the threshold than scores waver from view to view."""
+    views = np.bincount(tracks, is_whole)
+    means = np.bincount(tracks, scores * is_whole) / np.maximum(views, 1)
+    wavering = np.sqrt(((scores - means[tracks])[is_whole] ** 2).sum() / max(np.maximum(views - 1, 0).sum(), 1))
+    return (views > 0) & (means >= min(scores.min() + 3 * wavering, np.median(scores)) - 1e-9)
 
 
 def _seen_by(tracks: np.ndarray, sources: np.ndarray) -> sparse.csr_array:
