@@ -29,7 +29,6 @@ _ANGLE_TAGS = (
     ("{}", _LOOKING_DOWN),  # Pix4D's Camera namespace: senseFly, older Autel
 )
 _HEIGHT_TAGS = ("RelativeAltitude", "AboveGroundAltitude")
-_ROLL_OF_ORIENTATION = {3: 180, 6: -90, 8: 90}
 _MILLIMETRES_IN_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
 _FILM_DIAGONAL = math.hypot(36, 24)
 
@@ -77,7 +76,7 @@ def _read(path: Path) -> tuple[Tags, Tags]:
     gps: Tags = {}
     damage = (OSError, SyntaxError, ValueError, TypeError, RecursionError, struct.error, Image.DecompressionBombError)
     with suppress(*damage), warnings.catch_warnings(action="ignore"), _opened(path) as image:
-        exif = image.getexif()
+        exif = Image.Image.getexif(image)  # a PNG's own method decodes the picture to look behind it
         tags |= {**exif, **exif.get_ifd(IFD.Exif)}
         gps = exif.get_ifd(IFD.GPSInfo)
         tags |= _flattened(image.getxmp())  # type: ignore[attr-defined]
@@ -88,7 +87,7 @@ def _opened(path: Path) -> Image.Image:
     try:
         return JpegImageFile(path)  # Image.open would refuse the largest photos
     except SyntaxError:
-        return Image.open(path)
+        return Image.open(path, formats=("PNG", "TIFF", "WEBP"))
 
 
 def _flattened(node: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -140,9 +139,14 @@ def _rotation(tags: Tags) -> np.ndarray | None:
         if not math.isnan(yaw + pitch):
             roll = _first(tags, name.format("Roll"), default=0)
             body = rotation_about(2, yaw) @ rotation_about(1, pitch) @ rotation_about(0, roll)
-            as_shown = rotation_about(2, _ROLL_OF_ORIENTATION.get(tags.get(Base.Orientation, 1), 0))
-            return _NED_TO_ENU @ body @ mounting @ as_shown
+            return _NED_TO_ENU @ body @ mounting @ _shown_to_stored(tags.get(Base.Orientation))
     return None
+
+
+def _shown_to_stored(orientation: Any) -> np.ndarray:
+    """The angles are the sensor's, and a viewer may turn or flip its picture."""
+    flips = np.diag([-1 if orientation in (2, 3, 6, 7) else 1, -1 if orientation in (3, 4, 7, 8) else 1, 1])
+    return flips[[1, 0, 2]] if orientation in (5, 6, 7, 8) else flips
 
 
 def _focal_share(tags: Tags, aspect: float) -> float | None:

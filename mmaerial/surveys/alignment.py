@@ -66,13 +66,15 @@ def _neighbours(cameras: Sequence[Camera]) -> list[tuple[int, int]]:
     radii = np.linalg.norm(frames - middles[:, None], axis=-1).max(1)
     order = np.arange(len(cameras))
     pairs = np.column_stack([order[:-1], order[1:]])
-    if len(cameras) > 3:
-        # Joggled, as cameras may be in a line or at one point.
-        triangles = Delaunay(middles, qhull_options="QJ Qbb").simplices
+    # A drone may take a wide and a thermal photo at each point, and those match only their own kind.
+    lenses = np.array([round(camera.focal_length) for camera in cameras])
+    for members in {tuple(order), *(tuple(order[lenses == lens]) for lens in set(lenses))}:
+        triangles = np.resize(members, (1, 3))
+        if len(members) > 3:
+            # Joggled, as cameras may be in a line or at one point.
+            triangles = np.take(members, Delaunay(middles[list(members)], qhull_options="QJ Qbb").simplices)
         pairs = np.vstack([pairs, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)])
-    elif len(cameras) == 3:
-        pairs = np.vstack([pairs, [0, 2]])
-    pairs = np.unique(np.sort(pairs, 1), axis=0)
+    pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], 1), axis=0)
     may_meet = np.linalg.norm(middles[pairs[:, 0]] - middles[pairs[:, 1]], axis=1) < 1.5 * radii[pairs].sum(1)
     return [(first, second) for first, second in pairs[may_meet].tolist()]
 
@@ -89,7 +91,7 @@ def _plausible(
     for kind in (has_height[pairs[:, 0]], ~has_height[pairs[:, 0]]):
         if (telling := kind & (by_gps > _TELLING_SPREAD * GPS_ERROR)).any():
             expected = by_ties / np.clip(np.median(by_ties[telling] / by_gps[telling]), 0.1, 10)
-            is_plausible[kind] = (np.abs(expected - by_gps) < 6 * GPS_ERROR + 0.4 * by_gps)[kind]
+            is_plausible[kind] = (np.abs(expected - by_gps) < 6 * GPS_ERROR + 0.3 * by_gps)[kind]
     return {pair: tie for (pair, tie), keep in zip(ties.items(), is_plausible, strict=True) if keep}
 
 

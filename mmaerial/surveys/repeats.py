@@ -30,7 +30,7 @@ def same_moment_links(first: Sightings, second: Sightings) -> Links | None:
     if shared.area > 0.9 * larger:
         differ = sum(strays) > 0.03 * matched
     elif shared.area > 0.5 * smaller:
-        differ = min(strays) > 0 and sum(strays) > 2 + 0.15 * matched
+        differ = sum(strays) > 2 + 0.15 * matched
     else:
         differ = min(strays) > 4 + 0.25 * matched
     return None if differ else links

@@ -12,10 +12,11 @@ from scipy.spatial import KDTree
 from mmaerial.geo.footprints import projected
 from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
-from mmaerial.surveys.views import MASK_SIDE, View
+from mmaerial.surveys.masks import MASK_SIDE
+from mmaerial.surveys.views import View
 
 SAME_VEHICLE = 0.6  # a separation. Cars in neighbouring bays are at 1.1 or more
-_NEIGHBOURHOOD = 8
+_NEIGHBOURHOOD, _LEAST_GAIN = 8, 0.05
 _EDGE_SHARE = 0.1  # of a vehicle's length: a box this near to the edge of the data may be cut by it
 
 
@@ -72,6 +73,13 @@ class Sightings:
         """How poorly the image sees each point. The image with the least cost owns that ground."""
         return np.log2(self.gsd) / 2 + np.linalg.norm(points - self.viewpoint, axis=-1) / self.reach
 
+    def nearest(self, rects: np.ndarray, is_cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each of another image's rects, the detection that is least separated from it, and by how much."""
+        candidates = self.tree.query(rects[:, :2], [1, 2, 3][: len(self)])[1]
+        apart = separations(rects[:, None], self.rects[candidates])
+        apart[is_cut[:, None] & self.is_cut[candidates]] /= 2  # the two halves of a car on a seam
+        return candidates[np.arange(len(rects)), apart.argmin(1)], apart.min(1)
+
 
 class Links(NamedTuple):
     """Detections of two images that are one vehicle."""
@@ -101,23 +109,18 @@ def link(first: Sightings, second: Sightings, *shifts: np.ndarray) -> Links:
     """
     if not len(first) or not len(second):
         return Links(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
-    partners, apart = _nearest(first, second, np.zeros(2))
+    partners, apart = second.nearest(first.rects, first.is_cut)
     for shift in shifts:
-        shifted_partners, shifted_apart = _nearest(first, second, shift)
+        shifted_partners, shifted_apart = second.nearest(
+            np.hstack([first.centres + shift, first.rects[:, 2:]]), first.is_cut
+        )
         around = first.tree.query(first.centres, range(1, min(_NEIGHBOURHOOD, len(first)) + 1))[1]
         gain = np.minimum(apart, SAME_VEHICLE) - np.minimum(shifted_apart, SAME_VEHICLE)
-        suits = gain[around].sum(1) > 0
+        # Beyond the second's edge there is nothing to match, so any guess along a row of bays would seem to gain.
+        gain *= shapely.contains_xy(second.area, first.centres)
+        suits = gain[around].mean(1) > _LEAST_GAIN
         partners, apart = np.where(suits, shifted_partners, partners), np.where(suits, shifted_apart, apart)
     near = np.flatnonzero(apart < SAME_VEHICLE)
     near = near[np.argsort(apart[near], kind="stable")]
     chosen = near[np.unique(partners[near], return_index=True)[1]]
     return Links(chosen, partners[chosen], apart[chosen])
-
-
-def _nearest(first: Sightings, second: Sightings, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rects = first.rects.copy()
-    rects[:, :2] += shift
-    candidates = second.tree.query(rects[:, :2], [1, 2, 3][: len(second)])[1]
-    apart = separations(rects[:, None], second.rects[candidates])
-    apart[first.is_cut[:, None] & second.is_cut[candidates]] /= 2  # the two halves of a car on a seam
-    return candidates[np.arange(len(first)), apart.argmin(1)], apart.min(1)

@@ -1,10 +1,10 @@
 """Each vehicle once, by place and by date."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
+from mmaerial.rasters.locations import Location
 from mmaerial.scenes.detections import Detections
 from mmaerial.surveys.likeness import earlier_lookalikes
 from mmaerial.surveys.surveyed import Surveyed
@@ -13,7 +13,7 @@ from mmaerial.surveys.views import View
 __all__ = ["Surveyed", "survey"]
 
 
-def survey(images: Iterable[tuple[Path, Detections, View]]) -> list[Surveyed]:
+def survey(images: Iterable[tuple[Location, Detections, View]]) -> list[Surveyed]:
     """Place the images, sort them into visits, and say which of their detections are one vehicle."""
     surveyed = [Surveyed.alone(*image) for image in images]
     located = [image for image in surveyed if image.placement or image.view.camera]

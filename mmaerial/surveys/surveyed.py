@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +10,7 @@ import shapely
 from mmaerial.geo.cameras import PhotoPlacement
 from mmaerial.geo.footprints import projected
 from mmaerial.geo.local_plane import unwrapped
+from mmaerial.rasters.locations import Location
 from mmaerial.scenes.detections import Detections
 from mmaerial.surveys.views import View
 
@@ -32,7 +32,7 @@ class Surveyed:
         views: how many images saw each detection's vehicle.
     """
 
-    image: Path
+    image: Location
     found: Detections
     view: View
     placement: "Georeference | PhotoPlacement | None"
@@ -43,7 +43,7 @@ class Surveyed:
     views: np.ndarray
 
     @classmethod
-    def alone(cls, image: Path, found: Detections, view: View) -> "Surveyed":
+    def alone(cls, image: Location, found: Detections, view: View) -> "Surveyed":
         """As if there were no other image."""
         assert found.scene is not None
         tags, count, date = view.tags, len(found), view.time[:10]

@@ -82,13 +82,16 @@ def vehicle_ties(first: Camera, second: Camera, centres: np.ndarray, other_centr
         return None
 
     order = np.argsort(off_course[likely], kind="stable")[:300]
-    laid = as_points(factors[likely][order, None] * partners + shifts[likely][order, None])
+    factors, shifts = factors[likely][order], shifts[likely][order]
+    laid = as_points(factors[:, None] * partners + shifts[:, None])
     distances, nearest = KDTree(as_points(here)).query(laid, distance_upper_bound=_FIT_METRES)
     in_view = (np.abs(first.to_pixels(laid + first.position) / first.size - 0.5) < 0.47).all(-1)
     closeness = np.maximum(1 - (distances / _FIT_METRES) ** 2, 0)
-    best = np.argmax((closeness - 0.5 * (in_view & (closeness == 0))).sum(1))
+    # A row of cars looks the same from both ends, so it takes more of them to contradict the tags.
+    doubts = 2 * ((factors.real < 0) | (np.abs(shifts + baseline) + GPS_ERROR < np.abs(shifts - baseline)))
+    best = np.argmax((closeness - 0.5 * (in_view & (closeness == 0))).sum(1) - doubts)
     met = closeness[best] > 0
-    if met.sum() < max(_LEAST_VEHICLES, 0.6 * in_view[best].sum()):
+    if met.sum() < max(_LEAST_VEHICLES + doubts[best], 0.6 * in_view[best].sum()):
         return None
     other_pixels = second.to_pixels(as_points(partners[met]) + second.position)
     return _fitted(first, second, centres[nearest[best, met]], other_pixels, _FIT_METRES, _LEAST_VEHICLES)

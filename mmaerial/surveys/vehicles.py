@@ -51,7 +51,7 @@ def identify(
     tracks = _joined(seen_by, _near_pairs(rects[best], sources[best], seen_by, doubts))[tracks]
 
     best = _least(tracks, costs)
-    misses, rivals, rival_costs = _misses(images, rects[best], tracks, starts)
+    misses, rivals, rival_costs, is_taken = _misses(images, rects[best], tracks, starts)
     is_owned, is_whole = costs[best] <= rival_costs, costs < _CUT_COST / 2
     views, is_sure = np.bincount(tracks, is_whole), _are_sure(tracks, scores, is_whole)
     drift = np.linalg.norm(rects[:, :2] - rects[best][tracks, :2], axis=1)
@@ -59,9 +59,11 @@ def identify(
     # Near the threshold a detection comes and goes. A vote keeps as many of those as one image would.
     counts = np.where(views == misses, is_owned, views > misses)
     counts |= is_sure & (is_owned | ((views >= 3) & (2 * views >= misses) & is_parked))
+    is_stray = is_taken & ~is_owned  # wrongly linked views of a vehicle that its owner has
+    counts &= ~is_stray
     # A car that has moved counts in the image that owns its ground, and not at each place that it passed.
     # One that is still there counts if it is sure: the others missed it.
-    for track in np.flatnonzero(~counts & (is_owned | is_sure)):
+    for track in np.flatnonzero(~counts & ~is_stray & (is_owned | is_sure)):
         image = sources[best[track]]
         counts[track] = is_sure[track] == doubts.is_still_there(image, best[track] - starts[image], rivals[track])
 
@@ -123,14 +125,20 @@ def _near_pairs(rects: np.ndarray, sources: np.ndarray, seen_by: sparse.csr_arra
 
 def _misses(
     images: Sequence[Sightings], rects: np.ndarray, tracks: np.ndarray, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each track: how many images show all of its place and found nothing; the best of them; and its cost."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each track, of the images that show all of its place and have no part in it:
+
+    their number; the best of them; its cost; and whether it has another detection there.
+    """
     places = shapely.STRtree(shapely.polygons(geometry.quads_from_rects(rects * [1, 1, 1.3, 1.6, 1])))
     misses, rivals, least = np.zeros(len(rects), int), np.zeros(len(rects), int), np.full(len(rects), np.inf)
+    is_taken = np.zeros(len(rects), bool)
     for number, image in enumerate(images):
         missed = np.setdiff1d(places.query(image.area, "contains"), tracks[starts[number] : starts[number + 1]])
         misses[missed] += 1
         costs = image.costs(rects[missed, :2])
         better = costs < least[missed]
-        rivals[missed[better]], least[missed[better]] = number, costs[better]
-    return misses, rivals, least
+        beaten = missed[better]
+        rivals[beaten], least[beaten] = number, costs[better]
+        is_taken[beaten] = len(image) and image.nearest(rects[beaten], np.zeros(len(beaten), bool))[1] < SAME_VEHICLE
+    return misses, rivals, least, is_taken

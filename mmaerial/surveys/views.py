@@ -3,7 +3,7 @@
 import base64
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import cv2
 import numpy as np
@@ -13,12 +13,13 @@ from mmaerial.geo.camera_tags import PhotoTags, read_photo_tags
 from mmaerial.geo.cameras import Camera
 from mmaerial.geo.footprints import mask_outline
 from mmaerial.geo.local_plane import LocalPlane
-from mmaerial.rasters.raster import Raster, reduction_step
+from mmaerial.rasters.locations import Location
+from mmaerial.rasters.raster import Raster
 from mmaerial.surveys.dates import capture_time
 from mmaerial.surveys.likeness import likeness_of
+from mmaerial.surveys.masks import data_mask
 from mmaerial.surveys.thumbnails import CORNER, THUMBNAIL_SIDE, corners_in, grey_thumbnail
 
-MASK_SIDE = 512
 _BLOBS = ("outline_wkb", "thumbnail_jpeg", "corner_bytes", "likeness")
 
 
@@ -75,14 +76,22 @@ class View:
         return cls(time, PhotoTags(**tags), **{name: base64.b64decode(text) for name, text in blobs.items()})
 
 
-def view_of(image: Path, raster: Raster, *, alone: bool = False) -> View:
-    """An image that is ``alone`` in its job is compared with no other, so its picture is not looked at."""
+def view_of(image: Location, raster: Raster, *, alone: bool = False, outlined: bool = True) -> View:
+    """An image that is ``alone`` in its job is compared with no other, so its picture is not looked at.
+
+    Unless it is to be ``outlined``, for its footprint, neither is its mask.
+    """
     size = raster.width, raster.height
-    tags = PhotoTags(lacks="") if raster.georeference else read_photo_tags(image, size)
-    time = capture_time(image, tags.time, getattr(raster, "metadata", {}))
     if raster.georeference:
-        valid = raster.valid_mask(reduction_step(MASK_SIDE / max(size))) if hasattr(raster, "valid_mask") else None
-        return View(time, tags, b"" if valid is None or valid.all() else mask_outline(valid, size).wkb)
+        tags = PhotoTags(lacks="")
+    elif isinstance(image, Path):
+        tags = read_photo_tags(image, size)
+    else:
+        tags = PhotoTags(lacks="it has no georeferencing, and camera tags are read only from files")
+    time = capture_time(path_of(image), tags.time, raster.metadata)
+    if raster.georeference:
+        valid = data_mask(raster, may_read=isinstance(image, Path)) if outlined or not alone else None
+        return View(time, tags, b"" if valid is None else mask_outline(valid, size).wkb)
     if alone:
         return View(time, tags)
     if tags.camera is None:
@@ -90,3 +99,7 @@ def view_of(image: Path, raster: Raster, *, alone: bool = False) -> View:
     thumbnail = grey_thumbnail(raster, THUMBNAIL_SIDE)
     jpeg = cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
     return View(time, tags, thumbnail_jpeg=jpeg.tobytes(), corner_bytes=corners_in(thumbnail, size).tobytes())
+
+
+def path_of(image: Location) -> PurePath:
+    return image.absolute() if isinstance(image, Path) else PurePath(str(image))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from pathlib import PurePath
 from typing import TypeVar
 
 import numpy as np
@@ -17,13 +18,15 @@ from mmaerial.surveys.repeats import same_moment_links
 from mmaerial.surveys.sightings import Links, Sightings
 from mmaerial.surveys.surveyed import Surveyed
 from mmaerial.surveys.vehicles import Doubts, identify
+from mmaerial.surveys.views import path_of
 
 Group = list[Surveyed]
+EarlierLinks = defaultdict[int, dict[int, Links]]  # by the later image, and then by the earlier
 Key = TypeVar("Key")
 
 _LANDING = timedelta(minutes=5)  # a pause this long between photos
 _BATTERY_CHANGE = timedelta(minutes=30)
-_SITE_MARGIN = 1e-4  # degrees: about 10 m
+_SITE_CELL = 1e-3  # degrees: about 100 m
 _METRES_IN_DEGREE = 111_000  # roughly, which is enough to tell what is near
 
 
@@ -48,12 +51,13 @@ def of_lookalikes(images: Sequence[Surveyed], lookalikes: Mapping[int, int]) -> 
         return Sightings.of(image.found, image.view, lambda pixels: pixels / side)
 
     seen = {number: sightings(images[number]) for number in sorted({*lookalikes, *lookalikes.values()})}
-    place, original, links = {number: number for number in seen}, {number: number for number in seen}, {}
+    place, original = {number: number for number in seen}, {number: number for number in seen}
+    links: EarlierLinks = defaultdict(dict)
     for later, earlier in lookalikes.items():
         place[later] = place[earlier]
         if images[later].date == images[earlier].date and (pairs := same_moment_links(seen[earlier], seen[later])):
             original[later] = original[earlier]
-            links[earlier, later] = pairs
+            links[later][earlier] = pairs
     for repeats in _grouped(seen, place.get):
         yield from _named([_merged(copies, images, seen, links) for copies in _grouped(repeats, original.get)])
 
@@ -66,15 +70,19 @@ def _grouped(items: Iterable[Key], key: Callable[[Key], object]) -> list[list[Ke
 
 
 def _sites(images: Sequence[Surveyed]) -> Iterator[tuple[Group, LocalPlane]]:
-    """Images that touch, directly or through others."""
+    """Images that nearly touch, directly or through others."""
     if len(images) < 2:
         return
     bounds = np.array([_bounds(image) for image in images])
     middles = bounds.mean(1)
-    bounds += (unwrapped(middles, middles[0, 0]) - middles)[:, None] + [[-_SITE_MARGIN], [_SITE_MARGIN]]
-    boxes = shapely.box(*bounds.reshape(-1, 4).T)
+    bounds += (unwrapped(middles, middles[0, 0]) - middles)[:, None]
+    # In whole cells, as there are far fewer pairs of those than of photos.
+    cells, cell_of = np.unique(
+        np.floor(bounds.reshape(-1, 4) / _SITE_CELL) + np.array([0, 0, 1, 1]), axis=0, return_inverse=True
+    )
+    boxes = shapely.box(*cells.T)
     pairs = shapely.STRtree(boxes).query(boxes)
-    sites = connected_components(sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs))))[1]
+    sites = connected_components(sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs))))[1][cell_of.ravel()]
     for members in _grouped(range(len(images)), sites.item):
         if len(members) > 1:
             yield [images[member] for member in members], LocalPlane(*bounds[members].mean((0, 1)).tolist())
@@ -152,22 +160,24 @@ def _mosaics(sheets: Sequence[Surveyed], plane: LocalPlane | None) -> Iterator[G
         seen = dict(enumerate(map(sightings, dated)))
         areas = [sheet.area for sheet in seen.values()]
         meeting = shapely.STRtree(areas).query(areas, "dwithin", [4 * sheet.gsd for sheet in seen.values()])
-        links, repeated = {}, defaultdict(set)
+        links: EarlierLinks = defaultdict(dict)
+        repeated = defaultdict(set)
         for earlier, later in np.unique(np.sort(meeting.T[meeting[0] != meeting[1]], 1), axis=0).tolist():
             if pairs := same_moment_links(seen[earlier], seen[later]):
-                links[earlier, later] = pairs
+                links[later][earlier] = pairs
             else:
                 repeated[later].add(earlier)
 
         mosaics: list[set[int]] = []
-        last_in_folder = {}
+        last_in_folder: dict[PurePath, set[int]] = {}
         for number, sheet in enumerate(dated):
-            choices = [last_in_folder.get(sheet.image.parent), *mosaics]
+            folder = path_of(sheet.image).parent
+            choices = [last_in_folder.get(folder), *mosaics]
             mosaic = next((choice for choice in choices if choice and choice.isdisjoint(repeated[number])), set())
             if not mosaic:
                 mosaics.append(mosaic)
             mosaic.add(number)
-            last_in_folder[sheet.image.parent] = mosaic
+            last_in_folder[folder] = mosaic
         yield from (_merged(sorted(mosaic), dated, seen, links) for mosaic in mosaics)
 
 
@@ -175,12 +185,12 @@ def _merged(
     members: Sequence[int],
     images: Sequence[Surveyed],
     seen: Mapping[int, Sightings],
-    links: Mapping[tuple[int, int], Links],
+    links: EarlierLinks,
 ) -> Group:
     group = [images[member] for member in members]
     if len(group) > 1:
         numbers = {member: number for number, member in enumerate(members)}
-        within = {(numbers[a], numbers[b]): pairs for (a, b), pairs in links.items() if a in numbers and b in numbers}
+        within = {(numbers[a], numbers[b]): pairs for b in members for a, pairs in links[b].items() if a in numbers}
         identities = identify([seen[member] for member in members], within, Doubts())
         for image, (vehicles, is_best) in zip(group, identities, strict=True):
             image.vehicles, image.is_best = vehicles + 1, is_best

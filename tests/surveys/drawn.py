@@ -18,9 +18,9 @@ GSD, EXTENT, PHOTO = 0.2, (200, 150), (480, 360)
 
 def packed_cars(random, west=50, north=-40, rows=4, bays=30, taken=0.9):
     """Pairs of rows of bays 2.5 m wide, as polygons in metres east and north."""
-    places = [(west + 2.5 * bay, north - 5.2 * row - 6 * (row // 2)) for row in range(rows) for bay in range(bays)]
+    places = [(west + 2.5 * bay, north - 5.7 * row - 6 * (row // 2)) for row in range(rows) for bay in range(bays)]
     return [
-        rectangle(*random.normal(place, (0.1, 0.2)), random.uniform(4, 4.7), 1.8, random.normal(np.pi / 2, 0.02))
+        rectangle(*random.normal(place, (0.04, 0.12)), random.uniform(4, 4.7), 1.6, random.normal(np.pi / 2, 0.01))
         for place in places
         if random.random() < taken
     ]
@@ -37,7 +37,9 @@ def with_cars(picture, cars, shades):
 def ground_with(random, cars, texture=25, **place):
     """Mottled and dark, with cars that the blob detector finds."""
     width, height = (round(side / GSD) for side in EXTENT)
-    mottle = cv2.resize(random.normal(70, texture, (height // 8, width // 8)), (width, height), interpolation=cv2.INTER_CUBIC)
+    mottle = cv2.resize(
+        random.normal(70, texture, (height // 8, width // 8)), (width, height), interpolation=cv2.INTER_CUBIC
+    )
     picture = np.dstack([mottle.clip(0, 130).astype(np.uint8)] * 3)
     return Ground(with_cars(picture, cars, random.integers(200, 256, len(cars))), GSD, **place)
 

@@ -65,7 +65,9 @@ class Shot:
 
     def as_tagged(self, random: np.random.Generator) -> "Shot":
         """With normal errors of 2 m along each axis, 3 degrees in yaw and 5% in height."""
-        east, north, yaw, height = random.normal([self.east, self.north, self.yaw, self.height], [2, 2, 3, self.height / 20])
+        east, north, yaw, height = random.normal(
+            [self.east, self.north, self.yaw, self.height], [2, 2, 3, self.height / 20]
+        )
         return replace(self, east=east, north=north, yaw=yaw, height=height)
 
     def save(self, path: Path, photo: np.ndarray, ground: Ground, **changes: Any) -> Path:
