@@ -14,7 +14,8 @@ def mask_outline(valid: np.ndarray, size: tuple[int, int]) -> shapely.Geometry:
     from rasterio import Affine, features
 
     # With a nodata value of 0 or 255, shadows and white roofs are specks of no data.
-    solid = cv2.morphologyEx(valid.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    padded = np.pad(valid.astype(np.uint8), 2)
+    solid = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))[2:-2, 2:-2]
     cell = np.divide(size, valid.shape[::-1])
     parts = [shapely.geometry.shape(part) for part, _ in features.shapes(solid, solid, 4, Affine.scale(*cell))]
     return shapely.simplify(shapely.MultiPolygon(parts), cell.max())

@@ -23,7 +23,7 @@ def same_moment_links(first: Sightings, second: Sightings) -> Links | None:
         rects = image.rects[is_stray]
         surroundings = rects[:, None, :2] + rects[:, None, 2:3] * [[1, 0], [0, 1], [-1, 0], [0, -1]]
         can_tell = other.gsd < 1.5 * image.gsd  # a coarser image misses vehicles anyway
-        strays.append(can_tell * shapely.contains_xy(shared, surroundings).all(1).sum())
+        strays.append(can_tell * shapely.contains_xy(shared, *surroundings.T).all(0).sum())
 
     smaller, larger = sorted((first.area.area, second.area.area))
     matched = len(links.first)

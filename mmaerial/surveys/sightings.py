@@ -50,7 +50,7 @@ class Sightings:
         if view.outline_wkb:
             inner = outline.buffer(-2 * size.max() / MASK_SIDE)
             shapely.prepare(inner)
-            is_cut |= ~shapely.contains_xy(inner, found.quads).all(1)
+            is_cut |= ~shapely.contains_xy(inner, *found.quads.T).all(0)
         middle, *beside = to_ground(size / 2 + np.array([[0, 0], [1, 0], [0, 1]]))
         gsd = float(np.sqrt(abs(np.linalg.det(beside - middle))))
         # All of a sheet is seen from straight above, so its middle only settles a draw.

@@ -97,6 +97,21 @@ def test_a_car_that_its_nearest_photo_missed_is_kept(tmp_path, ground, cars, ran
     assert count(survey(fewer)) == len(cars)
 
 
+def test_cars_on_a_roof_beside_cars_on_the_ground(tmp_path, ground, cars, random):
+    above, elevation = drawn.packed_cars(random, north=-85), 10
+    deck = drawn.ground_with(random, above)
+    extent = replace(deck, picture=np.zeros_like(deck.picture))
+    extent.picture[400:580, 230:640] = 255
+    images = []
+    for number, shot in enumerate(SHOTS):
+        over_deck = replace(shot, height=shot.height - elevation)
+        photo = np.where(over_deck.photo(extent) > 200, over_deck.photo(deck), shot.photo(ground))
+        path = shot.as_tagged(random).save(tmp_path / f"{number}.jpg", photo, ground)
+        found = [drawn.perfect_detections(shot, cars), drawn.perfect_detections(over_deck, above)]
+        images.append((path, Detections.concatenate(found), drawn.stored_view(path)))
+    assert count(survey(images)) == pytest.approx(len(cars) + len(above), rel=0.02)
+
+
 def test_a_moving_car_does_not_pile_up(tmp_path, ground, cars, random):
     def with_traffic(number):
         return [*cars, rectangle(SHOTS[25].east + 9 * (number - 25), SHOTS[25].north, 4.4, 1.8)]
