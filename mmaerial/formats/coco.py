@@ -12,7 +12,7 @@ from mmaerial.formats.folders import ImageFinder, files_by_stem, subfolders
 from mmaerial.formats.labels import LabelledScene, LabelSet, NoLabels
 from mmaerial.formats.shapes import Shape, box_shape, polygon_shape, scenes_of
 from mmaerial.formats.splits import choose_split, is_split_name
-from mmaerial.formats.text import read_text, start_of
+from mmaerial.formats.text import read_text, start_of, tidy_name
 from mmaerial.scenes.detections import Detections
 from mmaerial.utils.errors import InputError, blame
 
@@ -34,7 +34,7 @@ class _Contents:
         with blame(
             file, "needs images with id and file_name, categories with id and name, and annotations", *_MALFORMED
         ):
-            names = {entry["id"]: entry["name"].strip() for entry in content["categories"]}
+            names = {entry["id"]: tidy_name(entry["name"]) or str(entry["id"]) for entry in content["categories"]}
             images = {entry["id"]: entry["file_name"].replace("\\", "/") for entry in content["images"]}
             if len(images) < len(content["images"]):
                 raise ValueError("two images have one id")
@@ -44,11 +44,15 @@ class _Contents:
     def shapes(self) -> dict[str, list[Shape]]:
         """By the image's name."""
         shapes: dict[str, list[Shape]] = {name: [] for name in self.images.values()}
+        # Some tools write an id as a number in one place, and as text in another.
+        images, names = (
+            {form: name for key, name in ids.items() for form in (key, str(key))} for ids in (self.images, self.names)
+        )
         for number, entry in enumerate(self.annotations, 1):
             with blame(
                 self.file, f"annotation {number} needs a known image_id and category_id, and a bbox", *_MALFORMED
             ):
-                shapes[self.images[entry["image_id"]]].append(_shape(entry, self.names[entry["category_id"]]))
+                shapes[images[entry["image_id"]]].append(_shape(entry, names[entry["category_id"]]))
         return shapes
 
 

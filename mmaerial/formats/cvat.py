@@ -13,7 +13,7 @@ from mmaerial.formats.folders import ImageFinder, child, files_by_stem, images_b
 from mmaerial.formats.labels import LabelSet
 from mmaerial.formats.shapes import Shape, box_shape, polygon_shape, scenes_of
 from mmaerial.formats.splits import choose_split
-from mmaerial.formats.text import read_xml, start_of
+from mmaerial.formats.text import read_xml, start_of, tidy_name
 from mmaerial.scenes import geometry
 from mmaerial.utils.errors import InputError, blame
 
@@ -52,7 +52,7 @@ def read(root: Path, split: str | None = None) -> LabelSet:
                 images.append((find(name) or own_folder / name, [_shape(file, name, s) for s in _outlines(entry)]))
         if tracks := [entry for entry in subsets[subset] if entry.tag == "track"]:
             images += _frames(file, own_folder, tracks)
-    names = [name.text.strip() for name in document.iterfind("meta/*/labels/label/name") if name.text]
+    names = [tidy_name(name.text) for name in document.iterfind("meta/*/labels/label/name") if name.text]
     return LabelSet.gathered(root, scenes_of(images), names)
 
 
@@ -86,7 +86,7 @@ def _shape(file: Path, image: str, entry: Element, label: str | None = None) -> 
         return [float(entry.attrib[key]) for key in keys]
 
     with blame(file, f"a {entry.tag} in {image} needs a label and its coordinates", KeyError, ValueError):
-        name, degrees = (label or entry.attrib["label"]).strip(), float(entry.get("rotation", 0))
+        name, degrees = tidy_name(label or entry.attrib["label"]), float(entry.get("rotation", 0))
         if entry.tag == "polygon":
             return polygon_shape(name, [float(value) for value in re.split("[,;]", entry.attrib["points"])])
         if entry.tag == "ellipse":

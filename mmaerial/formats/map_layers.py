@@ -1,5 +1,6 @@
 """The polygon layers of a GeoPackage, GeoJSON file or Shapefile."""
 
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import shapely
 
 from mmaerial.formats.folders import files_by_stem
+from mmaerial.formats.text import read_text
 from mmaerial.utils.errors import InputError, blame
 
 SUFFIXES = (".gpkg", ".geojson", ".shp")
@@ -55,9 +57,12 @@ def read_layers(file: Path) -> list[MapLayer]:
 
     layers = []
     with blame(file, "is not a readable GeoPackage, GeoJSON file or Shapefile", Exception):
+        stated = json.loads(read_text(file)).get("features") if file.suffix.lower() == ".geojson" else None
         for name, kind in pyogrio.list_layers(file.absolute()):
             if kind is not None:
                 meta, ids, shapes, columns = pyogrio.raw.read(file.absolute(), name, force_2d=True, return_fids=True)
+                if stated and len(stated) != len(ids):  # GDAL passes over a malformed one in silence
+                    raise InputError(f"{file}: {len(stated) - len(ids)} of its features are not valid GeoJSON")
                 fields = dict(zip(map(str.lower, meta["fields"]), columns, strict=True))
                 title = name if file.suffix.lower() == ".gpkg" else file.stem
                 layer = MapLayer(file, title, meta["crs"], ids, shapely.from_wkb(shapes), fields)

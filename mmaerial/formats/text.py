@@ -65,6 +65,11 @@ def read_text(path: Path) -> str:
     return text
 
 
+def tidy_name(name: str) -> str:
+    """With plain spaces, as a user would type it."""
+    return " ".join(name.split())
+
+
 def start_of(path: Path) -> bytes:
     """Enough of a file to tell its format by."""
     with blame(path, "cannot be read", OSError), path.open("rb") as file:

@@ -22,7 +22,7 @@ from mmaerial.formats.labels import LabelledScene, LabelSet, NoLabels
 from mmaerial.formats.naming import with_images_in
 from mmaerial.formats.shapes import Shape, box_shape, scenes_of
 from mmaerial.formats.splits import choose_split
-from mmaerial.formats.text import read_xml
+from mmaerial.formats.text import read_xml, tidy_name
 from mmaerial.rasters import IMAGE_SUFFIXES
 from mmaerial.utils.errors import blame
 
@@ -84,7 +84,7 @@ def _shapes(file: Path) -> list[Shape]:
 
 
 def _shape(entry: ElementTree.Element) -> Shape:
-    if not (name := entry.findtext("name", "").strip()):
+    if not (name := tidy_name(entry.findtext("name", ""))):
         raise ValueError("it has no name")
     if entry.find("robndbox") is not None:
         x, y, width, height, angle = (float(entry.findtext(f"robndbox/{key}", "")) for key in _TURNED)

@@ -19,12 +19,12 @@ from mmaerial.formats.folders import (
     subfolders,
 )
 from mmaerial.formats.splits import MissingSplit, choose_split, is_split_name
-from mmaerial.formats.text import read_text, start_of
+from mmaerial.formats.text import read_text, start_of, tidy_name
 from mmaerial.utils.errors import InputError
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _USUAL_DESCRIPTIONS = ("data.yaml", "data.yml", "dataset.yaml")
-_NAMES_KEY = re.compile(rb"(?m)(^|\xbf)\s*['\"]?names['\"]?\s*:")
+_NAMES_KEY = re.compile(rb"(?m)(^|\r|\xbf)\s*['\"]?names['\"]?\s*:")
 _NAME_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
 
 
@@ -55,10 +55,10 @@ class Layout:
                 raise InputError(f"{self.description_file}: names must be numbered from 0 without gaps")
             names = [names[str(number)] for number in range(len(names))]
         if isinstance(names, list):
-            return [str(name).strip() or str(number) for number, name in enumerate(names)]
+            return [tidy_name(str(name)) or str(number) for number, name in enumerate(names)]
         places = (self.folder, *(self.folder / inner for inner in ("labels", "train", "labels/train", "images")))
         listing = next(filter(None, (child(place, *_NAME_LISTS) for place in places)), None)
-        names = [line.strip() for line in read_text(listing).rstrip().splitlines()] if listing else []
+        names = [tidy_name(line) for line in read_text(listing).rstrip().splitlines()] if listing else []
         if "" in names:
             raise InputError(
                 f"{listing}:{names.index('') + 1}: a blank line leaves the later classes' numbers in doubt; "

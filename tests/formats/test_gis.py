@@ -146,3 +146,11 @@ def test_a_drawn_layer_over_two_pictures_of_one_place_must_say_which(tmp_path):
         read_labels(cars)
     (scene,) = read_labels(cars, images=[str(tmp_path / "may.tif")]).scenes
     assert scene.objects.counts() == {"object": 8}
+
+
+def test_a_malformed_feature_is_not_lost_in_silence(tmp_path):
+    sheet(tmp_path / "a.tif")
+    cars = layer(tmp_path / "cars.geojson", CARS)
+    cars.write_text(cars.read_text().replace('"Feature"', '"feature "', 1))
+    with pytest.raises(InputError, match="1 of its features are not valid GeoJSON"):
+        read_labels(cars)

@@ -120,6 +120,8 @@ LAYOUTS = {
     "cvat's darknet lists": ({"obj.names": "car", "train.txt": "data/obj_train_data/a.png", "valid.txt": "data/obj_valid_data/a.png", "obj_train_data/a.png": None, "obj_train_data/a.txt": "", "obj_valid_data/a.png": None, "obj_valid_data/a.txt": BOX}, "obj_valid_data/a.png"),
     "cvat's newer lists": ({"data.yaml": "path: .\nValidation: Validation.txt\nnames: {0: car}", "Validation.txt": "data\\images\\Validation\\a.png", "images/Validation/a.png": None, "labels/Validation/a.txt": BOX}, "images/Validation/a.png"),
     "a description of any name": ({"VisDrone.yaml": "path: ../datasets/VisDrone\ntrain: A/images\nval: B/images\nnames:\n  0: car", "hyp.yaml": "lr0: 1", "A/images/b.png": None, "B/images/a.png": None, "B/labels/a.txt": BOX}, "B/images/a.png"),
+    "a description from an old Mac": ({"set.yml": "val: x\rnames:\r- car\r", "x/a.png": None, "x/a.txt": BOX}, "x/a.png"),
+    "coco ids as text": ({"val.json": coco({"image_id": "0", "category_id": "1"}, images=["a.png"]), "a.png": None}, "a.png"),
     "flat labels": ({"classes.txt": "car", "images/val/x/a.png": None, "images/train/b.png": None, "labels/a.txt": BOX, "labels/b.txt": BOX}, "images/val/x/a.png"),
     "labels in other folders": ({"classes.txt": "car", "images/val/a.png": None, "labels/batch2/a.txt": BOX}, "images/val/a.png"),
     "labels named with the image's extension": ({"classes.txt": "car", "images/val/a.png": None, "labels/val/a.png.txt": BOX}, "images/val/a.png"),
