@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from mmaerial.formats.features import FOOTPRINTS, VEHICLES, ZONE_COUNTS
 from mmaerial.formats.map_layers import MapLayer, map_files, read_layers
 from mmaerial.utils.errors import InputError
 
 _CLASS_FIELDS = ("class", "label", "category", "class_name", "classname", "type")
 _CHECKED = re.compile(r"(?i)(.*[-_ ])?checked([-_ ]areas?)?")
-_DETECTIONS = re.compile(r"detections(_\d+)?")
-_ZONES, _FOOTPRINTS = "zone_counts", "image_footprints"
+_DETECTIONS = re.compile(rf"{VEHICLES}(_\d+)?")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Corrections:
         areas = [part.keeping(mark) for part, mark in zip(parts, marks, strict=True) if mark.any()]
         parts = [part.keeping(~mark) for part, mark in zip(parts, marks, strict=True)]
         areas = _area_layers(checked) if checked else areas + _checked_layers(file, beside)
-        areas = areas or [each for each in beside if each.name == _ZONES]  # nothing else was searched
+        areas = areas or [each for each in beside if each.name == ZONE_COUNTS]  # nothing else was searched
         if not areas and any(part.texts("zone").any() and "image" in part.fields for part in parts):
             raise InputError(f"{file}: only its zones were searched; give them, or what you checked, with --checked")
         area = shapely.union_all([shapely.make_valid(shape) for each in areas for shape in each.polygons(crs)])
@@ -53,7 +53,7 @@ class Corrections:
 
         visit_of = {
             image: visit if "visit" in each.fields else None
-            for each in (*parts, *(each for each in beside if each.name == _FOOTPRINTS))
+            for each in (*parts, *(each for each in beside if each.name == FOOTPRINTS))
             for image, visit in zip(each.texts("image"), each.texts("visit"), strict=True)
             if image
         }
@@ -63,7 +63,9 @@ class Corrections:
 
 
 def _label_layers(root: Path, layers: list[MapLayer], wanted: str | None) -> list[MapLayer]:
-    others = [each for each in layers if each.name not in (_ZONES, _FOOTPRINTS) and not _CHECKED.fullmatch(each.name)]
+    others = [
+        each for each in layers if each.name not in (ZONE_COUNTS, FOOTPRINTS) and not _CHECKED.fullmatch(each.name)
+    ]
     if wanted:
         chosen = [each for each in layers if each.name.casefold() == wanted.casefold()]
     else:

@@ -1,6 +1,7 @@
 """The polygon layers of a GeoPackage, GeoJSON file or Shapefile."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from mmaerial.formats.text import read_text
 from mmaerial.utils.errors import InputError, blame
 
 SUFFIXES = (".gpkg", ".geojson", ".shp")
+_UNDEFINED = re.compile(r"(?i)undefined (geographic |cartesian )?srs")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class MapLayer:
     def texts(self, *fields: str) -> np.ndarray:
         """The first of these fields that the layer has, with "" where it is empty."""
         values = next((self.fields[name] for name in fields if name in self.fields), [None] * len(self.shapes))
-        return np.array([_text(value) for value in values], object)
+        return np.array([field_text(value) for value in values], object)
 
     def polygons(self, crs: str | None) -> np.ndarray:
         """In a coordinate system. A layer that names none is taken to be in it already."""
@@ -65,12 +67,17 @@ def read_layers(file: Path) -> list[MapLayer]:
                     raise InputError(f"{file}: {len(stated) - len(ids)} of its features are not valid GeoJSON")
                 fields = dict(zip(map(str.lower, meta["fields"]), columns, strict=True))
                 title = name if file.suffix.lower() == ".gpkg" else file.stem
-                layer = MapLayer(file, title, meta["crs"], ids, shapely.from_wkb(shapes), fields)
+                layer = MapLayer(file, title, stated_crs(meta["crs"]), ids, shapely.from_wkb(shapes), fields)
                 layers.append(layer.keeping(shapely.get_num_coordinates(layer.shapes) > 0))
     return layers
 
 
-def _text(value: object) -> str:
+def stated_crs(crs: str | None) -> str | None:
+    """None also for the stand-ins that a GeoPackage has for no coordinate system."""
+    return None if crs is None or _UNDEFINED.search(crs) else crs
+
+
+def field_text(value: object) -> str:
     if isinstance(value, float | np.floating):  # as whole numbers become, in a field with empty cells
-        return "" if np.isnan(value) else f"{value:g}"
+        return "" if np.isnan(value) else f"{value:.15g}"
     return "" if value is None else str(value).strip()

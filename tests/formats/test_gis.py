@@ -12,7 +12,7 @@ import shapely
 from mmaerial import InputError
 from mmaerial.formats import LabelledScene, read_labels, table
 from mmaerial.rasters.raster import BLANK, Window
-from tests.helpers import as_detections, assert_same_objects, painted, rectangle, write_raster
+from tests.helpers import UTM, as_detections, assert_same_objects, painted, rectangle, write_raster
 
 CRS, METRES = "EPSG:32632", 0.125
 CARS = [rectangle(30 + 50 * number, 50, 36, 14, 0.5) for number in range(8)]  # in the pixels of the whole site
@@ -154,3 +154,18 @@ def test_a_malformed_feature_is_not_lost_in_silence(tmp_path):
     cars.write_text(cars.read_text().replace('"Feature"', '"feature "', 1))
     with pytest.raises(InputError, match="1 of its features are not valid GeoJSON"):
         read_labels(cars)
+
+
+@pytest.mark.parametrize("out", ["cars.gpkg", "cars.geojson", "cars.shp"])
+def test_our_own_map_of_overlapping_sheets_reads_back_onto_both(cli, tmp_path, car_parks, out):
+    picture, _ = car_parks
+    for name, left in (("a.tif", 0), ("b.tif", 300)):
+        transform = UTM["transform"] * rasterio.Affine.translation(left, 0)
+        write_raster(tmp_path / name, picture[:540, left : left + 640], crs=CRS, transform=transform)
+    assert cli("detect", "a.tif", "b.tif", "--out", out)[0] == 0
+    vehicles = geopandas.read_file(out, layer=0).to_crs(CRS).affine_transform((~UTM["transform"]).to_shapely())
+    scenes = read_labels(out).scenes
+    assert sum(len(taught(scene)) for scene in scenes) > len(vehicles)
+    for scene, left in zip(scenes, (0, 300), strict=True):
+        shown = vehicles.intersection(shapely.box(left, 0, left + 640, 540)).area >= vehicles.area / 2
+        assert_same_objects(taught(scene), shifted(vehicles[shown], left), 0.99)
