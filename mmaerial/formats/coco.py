@@ -87,7 +87,8 @@ def read(root: Path, split: str | None = None) -> LabelSet:
     bases = (file.parent, file.absolute().parent.parent)
     folders = [base / inner for base in bases for inner in ("", subset, f"images/{subset}", "images")]
     find = ImageFinder(folders, [root if root.is_dir() and not _is_in_split_folder(file, root) else file.parent])
-    scenes = scenes_of((find(name) or file.parent / name, shapes) for name, shapes in contents.shapes().items())
+    images = ((find(name) or file.parent / name, shapes) for name, shapes in contents.shapes().items())
+    scenes = scenes_of(images, boxes_as_polygons=True)
     labels = LabelSet.gathered(root, [replace(scene, crowds=True) for scene in scenes], list(contents.names.values()))
     return replace(labels, coco_file=file)
 

@@ -111,7 +111,7 @@ class ImageFinder:
         tails = path_tails(name)
         places, again = tee(folder / tail for tail in tails for folder in self._folders)
         in_any_case = (self._entries(place.parent).get(place.name.casefold()) for place in again)
-        if found := next(filter(None, chain(filter(os.path.isfile, places), in_any_case)), None):
+        if found := next(filter(None, chain((place for place in places if os.path.isfile(place)), in_any_case)), None):
             return found
         namesakes = self._by_name.get(tails[-1].name.casefold(), [])
         for tail in tails:

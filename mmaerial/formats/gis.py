@@ -217,7 +217,8 @@ def _hold_data(sheet: _Sheet, points: np.ndarray) -> np.ndarray:
     raster, pixels = open_raster(sheet.image), shapely.get_coordinates(points).astype(int)
     has_data = np.zeros(len(pixels), bool)
     for index in np.argsort(pixels[:, 1]):
-        has_data[index] = not raster.read(Window(*pixels[index].tolist(), 1, 1)).is_void
+        x, y = pixels[index].tolist()
+        has_data[index] = not raster.read(Window(x, y, 1, 1)).is_void
     return has_data
 
 

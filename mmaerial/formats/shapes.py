@@ -47,19 +47,22 @@ def polygon_shape(name: str, coordinates: ArrayLike) -> Shape:
     return Shape(name, points[:-1] if len(points) > 4 and (points[0] == points[-1]).all() else points, "polygon")
 
 
-def scenes_of(images: Iterable[tuple[Path, Sequence[Shape]]]) -> list[LabelledScene]:
+def scenes_of(
+    images: Iterable[tuple[Path, Sequence[Shape]]], *, boxes_as_polygons: bool = False
+) -> list[LabelledScene]:
     """A polygon becomes the smallest rectangle around it, unless it has four corners.
 
-    Whether labels are oriented is told from the whole set. Where some box is turned, the others were left upright
-    by choice; and polygons that are all upright are boxes, which many tools repeat so.
+    Whether labels are oriented is told from the whole set: where some are turned, the others were left upright by
+    choice. But where tools also write ``boxes_as_polygons``, a scene whose polygons are all upright holds boxes.
     """
     built = [
         (*_scene(image, shapes), [shape.kind for shape in shapes if not shape.ignored]) for image, shapes in images
     ]
     has_turned_boxes = any("turned box" in kinds for *_, kinds in built)
-    has_angles = any(is_turned for _, is_turned, _ in built)
+    has_angles = not boxes_as_polygons and any(is_turned for _, is_turned, _ in built)
     return [
-        replace(scene, oriented=has_turned_boxes or (has_angles and "box" not in kinds)) for scene, _, kinds in built
+        replace(scene, oriented=has_turned_boxes or ((has_angles or is_turned) and "box" not in kinds))
+        for scene, is_turned, kinds in built
     ]
 
 

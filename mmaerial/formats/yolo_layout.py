@@ -109,7 +109,7 @@ class Layout:
             # The folders of labels do not mirror those of the images, so names alone must do.
             everything = images if whole_set else source_images(child(self.folder, "images") or self.folder)
             mirrored = {mirror(image.parent) for image in everything}
-            strays = defaultdict(list)
+            strays: dict[str, list[Path]] = defaultdict(list)
             for file in filter(_holds_labels, files_below(tree, ".txt")):
                 strays[file.stem.casefold()] += [file] * (file.parent not in mirrored)
             claims = Counter(image.stem.casefold() for image in everything if not listing(image.parent))

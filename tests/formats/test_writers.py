@@ -9,7 +9,7 @@ import shapely
 import yaml
 
 from mmaerial import InputError
-from mmaerial.formats import dota, read_labels, table, yolo
+from mmaerial.formats import coco, dota, read_labels, table, yolo
 from mmaerial.formats.labels import LabelledScene
 from mmaerial.rasters import image_size
 from tests.helpers import as_detections, assert_same_objects, read_csv, rectangle, save, write_raster, write_yolo_set
@@ -48,11 +48,23 @@ def test_a_folder_of_labels_is_never_replaced(cli, tmp_path):
 
 
 def test_pycocotools_reads_our_coco(cli, tmp_path):
-    coco = pytest.importorskip("pycocotools.coco")
+    theirs = pytest.importorskip("pycocotools.coco")
     source = write_yolo_set(tmp_path / "set")
     cli("convert", source, "out.json", "--split", "val")
-    truth = coco.COCO("out.json")
+    truth = theirs.COCO("out.json")
     assert len(truth.loadRes(truth.dataset["annotations"]).anns) == len(read_labels(source, split="val").objects)
+
+
+def test_coco_keeps_what_is_ignored_and_which_scenes_are_oriented(tmp_path):
+    image = save(tmp_path / "a.png", np.zeros((99, 99, 3), np.uint8))
+    turned = as_detections([rectangle(x, 50, 30, 10, 0.5) for x in (20, 70)], ignored=[False, True])
+    scenes = [
+        LabelledScene(image, turned),
+        LabelledScene(save(tmp_path / "b.png", cv2.imread(str(image))), turned.upright()),
+    ]
+    coco.write(tmp_path / "train.json", scenes, ["car"])
+    scenes = read_labels(tmp_path, split="train").scenes
+    assert [(s.oriented, s.objects.ignored.tolist()) for s in scenes] == [(True, [False, True]), (False, [False, True])]
 
 
 def test_results_take_the_ids_that_pycocotools_needs(cli, tmp_path):
