@@ -58,7 +58,7 @@ class ZoneTable:
         return {
             **columns,
             "capacity": np.ma.array(np.nan_to_num(capacity).round().astype(int), mask=np.isnan(capacity)),
-            "occupancy": np.ma.array(occupancy.round(3), mask=~is_known),
+            "occupancy": np.ma.array(occupancy.round(4), mask=~is_known),
         }
 
     def rows(self) -> Iterator[dict[str, Any]]:

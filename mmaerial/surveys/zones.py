@@ -133,7 +133,8 @@ class Zones:
     def _index(self) -> tuple[shapely.STRtree, np.ndarray]:
         """A tree of the outlines, and whose each is. Those near the antimeridian are there on both sides of it."""
         west, _, east, _ = shapely.bounds(self.outlines).T
-        shapes, owners = [self.outlines], [np.arange(len(self.outlines))]
+        shapes = [self.outlines]
+        owners: list[np.ndarray] = [np.arange(len(self.outlines))]
         for turn, is_near in ((-360, east > _NEAR_ANTIMERIDIAN), (360, west < -_NEAR_ANTIMERIDIAN)):
             near = np.flatnonzero(is_near & self.is_on_earth)
             shapes.append(shapely.transform(self.outlines[near], np.array([turn, 0]).__add__))

@@ -113,6 +113,7 @@ def _inside(outline: shapely.Geometry, window: Window) -> np.ndarray:
 def _warped(piece: Piece, places: np.ndarray, window: Window) -> np.ndarray:
     """The piece's picture, with the points of :func:`_middle` at ``places``."""
     picture = cv2.imdecode(np.frombuffer(piece.jpeg(), np.uint8), cv2.IMREAD_COLOR_RGB)
+    assert picture is not None
     shrink = math.sqrt(
         shapely.Polygon(places).area / shapely.Polygon(_middle(Window(0, 0, *picture.shape[1::-1]))).area
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import shapely
@@ -18,6 +18,7 @@ from mmaerial.workflows.detect.detecting import Searched, Uncounted
 from mmaerial.workflows.detect.searching import Needs
 
 if TYPE_CHECKING:
+    from mmaerial.geo.georeference import Georeference
     from mmaerial.surveys.zones import Zones
 
 
@@ -113,7 +114,8 @@ def count(results: Iterable[Searched | Uncounted], classes: tuple[str, ...], nee
 
 
 def _placed(searched: Searched, surveyed: Surveyed, needs: Needs) -> CountedScene:
-    found, placement = searched.found, surveyed.placement
+    found = searched.found
+    placement = cast("Georeference | None", surveyed.placement)  # a photo's has the members that maps need
     assert found.scene is not None
     positions = np.full((len(found), 2), np.nan)
     if placement is not None:

@@ -105,7 +105,7 @@ class DetectionJob:
             zones,
             place=outputs.is_map or zones is not None,
             place_on_earth=(outputs.is_map and outputs.format != ".gpkg") or bool(zones and zones.is_on_earth),
-            preview_suffix=outputs.preview and outputs.preview.suffix,
+            preview_suffix=outputs.preview.suffix if outputs.preview else None,
             backdrop_side=backdrop_side(len(images)) if outputs.report else None,
             alone=len(images) == 1,
         )

@@ -75,7 +75,7 @@ def _footprint_layer(count: Count) -> Layer:
     """Images that are in no count are there too, with the reason and no outline."""
     scenes, blanks = count.scenes, [""] * len(count.uncounted)
     columns = {
-        "image": text_column([one.image for one in (*scenes, *count.uncounted)]),
+        "image": text_column([scene.image for scene in scenes] + [one.image for one in count.uncounted]),
         "time": text_column([scene.surveyed.time for scene in scenes] + blanks),
         "visit": text_column([scene.surveyed.visit for scene in scenes] + blanks),
         "scale": text_column([f"{s.scene.scale:.2f} ({s.scene.scale_reason})" for s in scenes] + blanks),

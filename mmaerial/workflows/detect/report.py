@@ -23,9 +23,9 @@ _Sheet = tuple[MapSheet, list[Piece]]
 
 
 def write_report(journal: Journal, provenance: Mapping[str, str], count: Count, path: Path) -> None:
-    on_earth = [scene for scene in count.counted if scene.is_on_earth and not scene.surveyed.footprint.is_empty]
+    on_earth = [scene for scene in count.counted if scene.surveyed.footprint]
     sites = [[on_earth[n] for n in site] for site in clustered([s.surveyed.footprint for s in on_earth], _SITE_GAP)]
-    others = [scene for scene in count.scenes if not scene.is_on_earth]
+    others = [scene for scene in count.scenes if not scene.surveyed.footprint]
     drafts = [
         *(sheet for n, site in enumerate(sites) for sheet in _site_sheets(count, journal, site, n, len(sites) > 1)),
         *(_image_sheet(journal, scene, number) for number, scene in enumerate(others, len(sites))),

@@ -97,7 +97,7 @@ class Searcher:
             tiling = self.detector.tiling(plan.scene)
             wanted = wanted_tiles(zones, tiling)
             if isinstance(task.image, Url):
-                searched = Masked(raster, shapely.STRtree(zones), tiling.grid.overlap * tiling.step / 2)
+                searched = Masked(raster, shapely.STRtree(zones), tiling.grid.overlap * tiling.step)
         rows = self.detector.search(searched, plan.scene, slice(task.first_row, stop_row), wanted)
         return Search(plan, rows, partial(self._draw, raster, zones))
 

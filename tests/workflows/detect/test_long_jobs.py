@@ -1,14 +1,19 @@
+import csv
 import os
+import re
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
+from tools.benchmarks.simulation import Ground, lawnmower
 
 from mmaerial.workflows.detect.journal import Journal
-from tests.helpers import UTM, read_csv, save, write_raster
+from mmaerial.workflows.detect.progress import Progress
+from tests.helpers import ROOT, UTM, read_csv, save, write_raster
 
 COMMAND = ("detect", "in", "--tile", "192", "--out", "out.csv")
 KILLED_AT_ROW = """
@@ -24,6 +29,16 @@ def add_row_then_die(*arguments):
 Journal.add_row = add_row_then_die
 sys.exit(main(sys.argv[1:]))
 """
+SCHEDULER_WITHOUT_MMAERIAL = """
+import asyncio, sys
+sys.modules["mmaerial"] = None
+from distributed import Scheduler
+async def serve():
+    async with Scheduler(host="127.0.0.1", port=0, dashboard=False, dashboard_address="127.0.0.1:0") as scheduler:
+        print(scheduler.address, flush=True)
+        await scheduler.finished()
+asyncio.run(serve())
+"""
 
 
 @pytest.fixture
@@ -36,8 +51,8 @@ def reference(cli, tmp_path, car_parks):
     return result
 
 
-def stop_midway(how=signal.SIGKILL):
-    done = subprocess.run([sys.executable, "-c", KILLED_AT_ROW.format(signal=int(how)), *COMMAND], capture_output=True)
+def stop_midway(how=signal.SIGKILL, command=COMMAND):
+    done = subprocess.run([sys.executable, "-c", KILLED_AT_ROW.format(signal=int(how)), *command], capture_output=True)
     assert done.returncode != 0 and b"Traceback" not in done.stderr
     assert not Path("out.csv").exists()
 
@@ -101,3 +116,44 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cli, reference, mon
     assert not victims
     assert status == 1 and "c.jpg" in error
     assert Path("out.csv").read_text() == reference
+
+
+def test_a_flight_comes_out_the_same_when_killed_and_on_a_bare_cluster(cli, car_parks, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    ground, random = Ground(car_parks[0][:540, :640], 0.125), np.random.default_rng(0)
+    for number, shot in enumerate(lawnmower((80, 67), ground.gsd, (480, 360))):
+        shot.as_tagged(random).save(Path(f"in/{number}.jpg"), shot.photo(ground), ground)
+    command = ("detect", "in", "--tile", "192", "--out", "out.csv", "--report", "out.html", "--preview", "seen.jpg")
+
+    def results(*options):
+        status, out, error = cli(*command, *options)
+        assert status == 0, error
+        made = {path.name: path.read_bytes() for path in Path().glob("*.*")}
+        list(map(os.remove, made))
+        return out, made
+
+    reference = results()
+    rows = list(csv.DictReader(reference[1]["out.csv"].decode().splitlines()))
+    cars = ((car_parks[1].rects[:, :2] < (640, 540)).all(1)).sum()
+    assert len(rows) > 2 * cars and len({row["vehicle"] for row in rows} - {""}) == pytest.approx(cars, abs=4)
+    stop_midway(command=command)
+    assert results() == reference
+
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            stack.enter_context(process), stack.callback(process.kill)
+            return process
+
+        def do_as_told(_, message):
+            if told := re.search(r"Waiting for a worker.*`(dask worker \S+ (.*))`", message):
+                assert f"`dask worker ADDRESS {told[2]}`" in (ROOT / "docs/detecting.md").read_text()
+                start("-m", *told[1].split(), "--no-nanny", "--no-dashboard", "--host", "127.0.0.1")
+
+        address = start("-c", SCHEDULER_WITHOUT_MMAERIAL).stdout.readline().decode().strip()
+        monkeypatch.setattr(Progress, "say", do_as_told)
+        assert results("--scheduler", address) == reference
+        with distributed.Client(address) as client:
+            (worker,) = client.scheduler_info()["workers"].values()
+        assert worker["memory_limit"] > 0.85 * distributed.system.MEMORY_LIMIT
