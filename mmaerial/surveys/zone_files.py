@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 
 from mmaerial.formats.geopackage import is_own_layer
+from mmaerial.formats.map_layers import field_text, stated_crs
 from mmaerial.utils.errors import InputError, blame
 
 _CAPACITY_FIELDS = ("capacity", "spaces")
 _CSV_OPTIONS = {"GEOM_POSSIBLE_NAMES": "wkt*,geom*,the_geom,shape,polygon", "KEEP_GEOM_COLUMNS": "NO"}
-_UNDEFINED = ("undefined geographic srs", "undefined cartesian srs", "undefined srs")  # GeoPackage's stand-ins
 
 
 class ZoneLayer(NamedTuple):
@@ -59,11 +59,6 @@ def capacities(layer: ZoneLayer) -> np.ndarray:
     return np.array([float(value) if value.replace(".", "", 1).isdecimal() else np.nan for value in values])
 
 
-def files_of_zones(path: Path) -> list[Path]:
-    """With a shapefile's companions."""
-    return [path, *filter(Path.exists, map(path.with_suffix, (".dbf", ".prj", ".shx")))]
-
-
 def _read_layer(path: Path, name: str, unless_ours: bool) -> ZoneLayer | None:
     from pyogrio import raw
 
@@ -76,16 +71,9 @@ def _read_layer(path: Path, name: str, unless_ours: bool) -> ZoneLayer | None:
     if not keep.any():
         return None
     by_name = dict(zip(map(str.lower, meta["fields"]), columns, strict=True))
-    fields = {field: [_as_name(value) for value in column[keep].tolist()] for field, column in by_name.items()}
+    fields = {field: [field_text(value) for value in column[keep].tolist()] for field, column in by_name.items()}
     texts = [field for field, column in by_name.items() if column.dtype == object]
-    crs = None if any(words in (meta["crs"] or "").lower() for words in _UNDEFINED) else meta["crs"]
-    return ZoneLayer(name, shapes[keep], crs, fields, texts, int((~keep).sum()))
-
-
-def _as_name(value: object) -> str:
-    if isinstance(value, float):  # as whole numbers are, in a column with empty cells
-        return "" if np.isnan(value) else f"{value:.15g}"
-    return "" if value is None else str(value).strip()
+    return ZoneLayer(name, shapes[keep], stated_crs(meta["crs"]), fields, texts, int((~keep).sum()))
 
 
 def _names_in(layer: ZoneLayer, field: str | None) -> list[str]:

@@ -9,6 +9,7 @@ import pkgutil
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -152,9 +153,11 @@ def _done(searcher: Searcher, task: Task, stop_row: int | None, found: Detection
         return _Done(plan, list(rows))
     if raster.is_windowed and detector.row_count(plan.scene) and len(detector.tiling(plan.scene).grid) > _TILES_A_TASK:
         return _Done(plan, [])  # worth sharing out
-    searched = list(rows)
-    is_whole = not task.first_row and not plan.scene.uncountable
-    return _Done(plan, searched, draw(detector.merge(plan.scene, searched)) if is_whole else None)
+    searched, pictures = list(rows), None
+    if not task.first_row and not plan.scene.uncountable:
+        with suppress(Exception):  # the client then asks for them apart, and hears why
+            pictures = draw(detector.merge(plan.scene, searched))
+    return _Done(plan, searched, pictures)
 
 
 @lru_cache(1)

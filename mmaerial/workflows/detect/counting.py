@@ -160,7 +160,13 @@ def _in_zones(whole: Count, zones: "Zones") -> Count:
     if not seen.any() and not whole.uncounted:
         zones.explain_missing([shape for shapes in footprints for shape in shapes])
     table = ZoneTable(zones.names, list(visits), whole.classes, counts, seen, zones.capacities)
-    return replace(whole, scenes=scenes, zones=zones, zone_table=table)
+    return replace(whole, scenes=_renumbered(scenes), zones=zones, zone_table=table)
+
+
+def _renumbered(scenes: list[CountedScene]) -> list[CountedScene]:
+    """Without the gaps that vehicles outside the zones leave."""
+    kept = np.unique(np.concatenate([[0], *(scene.vehicles for scene in scenes)]))
+    return [replace(scene, vehicles=np.searchsorted(kept, scene.vehicles)) for scene in scenes]
 
 
 def _footprints(scenes: Sequence[CountedScene], zones: "Zones") -> list[shapely.Geometry]:

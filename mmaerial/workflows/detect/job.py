@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mmaerial import __version__
 from mmaerial.detector import load_model
+from mmaerial.formats import shapefile
 from mmaerial.inference.scene_detector import SceneDetector, open_scene
 from mmaerial.inference.settings import Settings
 from mmaerial.predictors.catalogue import ModelFiles
 from mmaerial.rasters import Location, Skipped
-from mmaerial.surveys.zone_files import files_of_zones
-from mmaerial.utils.errors import InputError, blame, reason_of
+from mmaerial.utils.errors import InputError, JobError, blame, reason_of
 from mmaerial.visualization.backdrops import backdrop_side
 from mmaerial.workflows.detect import sinks
 from mmaerial.workflows.detect.counting import Count, count
@@ -36,6 +36,11 @@ class ZoneChoice(NamedTuple):
     path: Path
     layer: str | None = None
     field: str | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        """With a shapefile's companions."""
+        return [self.path, *(shapefile.companions(self.path) if self.path.suffix.lower() == ".shp" else ())]
 
 
 @dataclass
@@ -62,7 +67,7 @@ class DetectionJob:
     scheduler: str | None = None
 
     def run(self) -> Outcome:
-        outputs, zone_files = self.outputs, files_of_zones(self.zones.path) if self.zones else []
+        outputs, zone_files = self.outputs, self.zones.files if self.zones else []
         images, skipped = list_sources(self.sources, [*outputs.files(with_zones=True), *zone_files], outputs.preview)
         outputs.check(images, self.model.paths, zone_files)
 
@@ -74,28 +79,41 @@ class DetectionJob:
                 reader.start(images[0], self.settings)
             model = load_model(self.model, self.device, self.settings.tile)
             searcher = Searcher(SceneDetector(model, self.settings), needs)
-            searched_for = needs.zones and needs.zones.digest, needs.alone, getattr(model, "config_text", None)
+            searched_for = (
+                needs.zones and needs.zones.digest,
+                needs.alone,
+                needs.footprint,
+                getattr(model, "config_text", None),
+            )
             key = fingerprint(self.model.paths, self.settings, self.device, searched_for)
 
-            searches: Callable[[list[Task]], Searches] = partial(local_searches, searcher, reader=reader)
-            if self.scheduler:
-                from mmaerial.workflows.detect.cluster import Cluster, Recipe
-
-                files = ModelFiles(self.model.weights.absolute(), self.model.config and self.model.config.absolute())
-                recipe = Recipe(files, self.settings, self.device, needs, key)
-                cluster = stack.enter_context(closing(Cluster(self.scheduler, recipe, progress.say)))
-                searches = partial(cluster.searches, searcher.detector)
-
+            searches = self._searches(stack, searcher, reader, key, progress)
             journal, faults = stack.enter_context(journal_in(outputs.work_folder)), list[str]()
             results = Detecting(searcher, journal, key, outputs.previews(images), progress, faults).run(
                 images, searches
             )
-            outcome = Outcome(count(results, model.spec.classes, needs), skipped, model.spec.terms, faults)
+            try:
+                outcome = Outcome(count(results, model.spec.classes, needs), skipped, model.spec.terms, faults)
+            except InputError as error:
+                journal.is_needed = isinstance(error, JobError)  # any other is a fault in the zones
+                raise
             for scene in outcome.count.left_out:
                 progress.say(f"{scene.image}: is not in the count, as it {scene.left_out}")
             self._deliver(outcome, needs, journal, partial(self._provenance, searcher.detector))
             journal.is_needed = bool(faults) or any(one.may_pass for one in outcome.count.uncounted)
         return outcome
+
+    def _searches(
+        self, stack: ExitStack, searcher: Searcher, reader: ReadAhead, key: str, progress: Progress
+    ) -> Callable[[list[Task]], Searches]:
+        if self.scheduler is None:
+            return partial(local_searches, searcher, reader=reader)
+        from mmaerial.workflows.detect.cluster import Cluster, Recipe
+
+        files = ModelFiles(self.model.weights.absolute(), self.model.config and self.model.config.absolute())
+        recipe = Recipe(files, self.settings, self.device, searcher.needs, key)
+        cluster = stack.enter_context(closing(Cluster(self.scheduler, recipe, progress.say)))
+        return partial(cluster.searches, searcher.detector)
 
     def _needs(self, images: Sequence[Location], progress: Progress) -> Needs:
         outputs, zones = self.outputs, self._read_zones(images)
@@ -105,6 +123,7 @@ class DetectionJob:
             zones,
             place=outputs.is_map or zones is not None,
             place_on_earth=(outputs.is_map and outputs.format != ".gpkg") or bool(zones and zones.is_on_earth),
+            footprint=bool(zones or outputs.report or outputs.format == ".gpkg"),
             preview_suffix=outputs.preview.suffix if outputs.preview else None,
             backdrop_side=backdrop_side(len(images)) if outputs.report else None,
             alone=len(images) == 1,

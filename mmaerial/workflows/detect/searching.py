@@ -65,12 +65,14 @@ class Needs:
 
     Attributes:
         place, place_on_earth: map coordinates; and a coordinate system for them.
+        footprint: the outline of its data, which may cost a reading of its own.
         alone: whether it is the job's only image.
     """
 
     zones: "Zones | None" = None
     place: bool = False
     place_on_earth: bool = False
+    footprint: bool = False
     preview_suffix: str | None = None
     backdrop_side: int | None = None
     alone: bool = False
@@ -81,6 +83,8 @@ class Needs:
             return f"has no georeferencing{f', and {reason}' if reason else ''}" if self.place else ""
         if self.place_on_earth and not georeference.is_on_earth:
             return "has map coordinates, but no coordinate system that fits them; name it with --crs"
+        if self.zones and georeference.is_on_earth and not self.zones.is_on_earth:
+            return "has a coordinate system, which the zones and other images lack; name theirs with --crs"
         return ""
 
 
@@ -108,7 +112,7 @@ class Searcher:
         return self.needs.zones.in_pixels(Scene(raster.width, raster.height, raster.georeference))
 
     def _plan(self, raster: Raster, image: Location, zones: np.ndarray | None) -> Plan:
-        view = view_of(image, raster, alone=self.needs.alone)
+        view = view_of(image, raster, alone=self.needs.alone, outlined=self.needs.footprint)
         if self.needs.alone and view.camera is None and (lack := self.needs.lacking(raster.georeference, view.lacks)):
             raise InputError(lack)
         if zones is None:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools.benchmarks.simulation import Ground, lawnmower
 
 from mmaerial.workflows.detect.journal import Journal
 from mmaerial.workflows.detect.progress import Progress
 from tests.helpers import ROOT, UTM, read_csv, save, write_raster
+from tools.benchmarks.simulation import Ground, lawnmower
 
 COMMAND = ("detect", "in", "--tile", "192", "--out", "out.csv")
 KILLED_AT_ROW = """

@@ -124,7 +124,7 @@ def test_zones_that_miss_for_a_reason_are_refused_with_it(cli):
     for name, cause in (("swapped.geojson", "latitude and longitude swapped"), ("bare.shp", ".prj")):
         status, out, error = cli("detect", "a.tif", "--zones", name, "--out", "a.csv")
         assert (status, out) == (1, "") and cause in error.splitlines()[-1]
-    assert not Path("a.csv").exists()
+    assert not list(Path().glob("*a.csv*"))
 
 
 def test_latitudes_past_the_pole_can_only_be_longitudes(counted):
