@@ -76,9 +76,8 @@ class Detecting:
             if isinstance(result, Uncounted):
                 self.progress.say(f"mmaerial: {image}: {result.reason}")
             elif scene := result.found.scene:
-                self.progress.say(
-                    f"{image}: {len(result.found)} found at scale {scene.scale:.2f} ({scene.scale_reason})"
-                )
+                found = f"{len(result.found)} found{' in and around the zones' if self.searcher.needs.zones else ''}"
+                self.progress.say(f"{image}: {found} at scale {scene.scale:.2f} ({scene.scale_reason})")
             self.progress.reach(number + 1)
             yield result
 

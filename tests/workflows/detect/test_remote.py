@@ -34,7 +34,6 @@ def test_a_zone_of_a_hundredth_fetches_under_a_twentieth(cli, blobs, address):
     assert status == 0 and "car: 64\n" in out
     sent = sum(json.loads(line)["bytes"] for line in Path("requests.log").read_text().splitlines())
     assert sent < 0.05 * Path("lot.tif").stat().st_size
-    print("SHARE", sent / Path("lot.tif").stat().st_size)
 
     remote = read_csv("lot_detections.csv")
     assert "secret" not in out + error + Path("a.html").read_text()
