@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import cv2
 import geopandas
 import numpy as np
 import pyproj
@@ -10,6 +11,7 @@ import shapely
 from mmaerial.geo.georeference import Georeference
 from tests.helpers import read_csv, write_raster
 from tests.workflows.detect.sites import NORTH, PIXEL, WEST, cells, lot, photo, sheet, zones
+from tools.benchmarks.simulation import Ground, lawnmower
 
 pytestmark = pytest.mark.usefixtures("blobs")
 
@@ -172,3 +174,22 @@ def test_zones_that_lie_elsewhere_cost_an_image_nothing(counted, monkeypatch):
     totals = counted(sheet(Path("a.tif")), "z.gpkg", columns=["total"])
     assert (totals.count(("1",)), totals.count(("",))) == (8, 4992)
     assert 0 < sum(projected) < 500
+
+
+def test_a_flight_is_counted_by_zone_without_its_photo_that_has_no_place(cli):
+    random = np.random.default_rng(0)
+    grain = cv2.resize(random.uniform(0, 130, (64, 96)), (768, 512), interpolation=cv2.INTER_CUBIC).clip(0, 130)
+    ground = Ground(np.maximum(lot(12, 8), grain[..., None].astype(np.uint8)), PIXEL)
+    for number, shot in enumerate(lawnmower((96, 64), PIXEL, (480, 360))):
+        shot.as_tagged(random).save(Path(f"in/{number}.jpg"), shot.photo(ground), ground)
+    photo(Path("in/untagged.jpg"), 2, 2)
+    outlines = [cells(1, 1, 4, 3, (0, 0)), cells(6, 2, 5, 5, (0, 0))]
+    zones(outlines, ground.projection.crs, name=["west", "east"]).to_crs(4326).to_file("z.gpkg")
+
+    status, out, error = cli("detect", "in", "--zones", "z.gpkg", "--out", "a.gpkg")
+    assert status == 0 and "car: 37\n" in out and "in/untagged.jpg: is not in the count" in error
+    rows = [(row["zone"], row["date"], row["total"], row["seen"]) for row in read_csv("a_zones.csv")]
+    assert rows == [("west", "2025-05-04", "12", "1.0"), ("east", "2025-05-04", "25", "1.0")]
+    cars = geopandas.read_file("a.gpkg", layer="detections")
+    assert sorted(cars["vehicle"]) == list(range(1, 38)) and cars["views"].min() > 1
+    assert len(read_csv("a_unplaced.csv")) == 4
