@@ -14,7 +14,7 @@ from mmaerial.surveys.sightings import SAME_VEHICLE, Links, Sightings, separatio
 
 _CUT_COST = 100.0  # any whole view is better than a cut one
 _NEIGHBOURS = 8
-_PARKED_DRIFT = 0.08  # of a vehicle's length: the mean distance of its views from the best one
+_PARKED_SEPARATION = 0.2  # between two views of a vehicle that has not moved
 
 
 class Doubts(NamedTuple):
@@ -27,6 +27,15 @@ class Doubts(NamedTuple):
 
     slack: Callable[[np.ndarray, np.ndarray], np.ndarray | float] = lambda first, second: 0.0
     is_still_there: Callable[[int, int, int], bool] = lambda image, detection, other: True
+
+
+class _Rivals(NamedTuple):
+    """For each track, of the images that show all of its place and have no part in it."""
+
+    number: np.ndarray
+    best: np.ndarray
+    cost: np.ndarray  # of the best
+    has_another: np.ndarray  # whether the best has another detection there
 
 
 def identify(
@@ -51,21 +60,27 @@ def identify(
     tracks = _joined(seen_by, _near_pairs(rects[best], sources[best], seen_by, doubts))[tracks]
 
     best = _least(tracks, costs)
-    misses, rivals, rival_costs, is_taken = _misses(images, rects[best], tracks, starts)
-    is_owned, is_whole = costs[best] <= rival_costs, costs < _CUT_COST / 2
-    views, is_sure = np.bincount(tracks, is_whole), _are_sure(tracks, scores, is_whole)
-    drift = np.linalg.norm(rects[:, :2] - rects[best][tracks, :2], axis=1)
-    is_parked = np.bincount(tracks, drift * is_whole) < _PARKED_DRIFT * rects[best, 2] * views
-    # Near the threshold a detection comes and goes. A vote keeps as many of those as one image would.
-    counts = np.where(views == misses, is_owned, views > misses)
-    counts |= is_sure & (is_owned | ((views >= 3) & (2 * views >= misses) & is_parked))
-    is_stray = is_taken & ~is_owned  # wrongly linked views of a vehicle that its owner has
-    counts &= ~is_stray
-    # A car that has moved counts in the image that owns its ground, and not at each place that it passed.
-    # One that is still there counts if it is sure: the others missed it.
-    for track in np.flatnonzero(~counts & ~is_stray & (is_owned | is_sure)):
-        image = sources[best[track]]
-        counts[track] = is_sure[track] == doubts.is_still_there(image, best[track] - starts[image], rivals[track])
+    rivals = _rivals(images, rects[best], tracks, starts)
+    is_owned, views = costs[best] <= rivals.cost, np.bincount(tracks)
+    is_sure = _are_sure(tracks, scores, is_whole=costs < _CUT_COST / 2)
+    is_stray = rivals.has_another & ~is_owned  # wrongly linked views of a vehicle that its owner has
+    # Near the threshold a detection comes and goes. A vote keeps about as many of those as one image would.
+    counts = np.where(views == rivals.number, is_owned, views > rivals.number) & ~is_stray
+
+    # The pictures settle the rest.
+    others = costs.copy()
+    others[best] = np.inf
+    runners_up = _least(tracks, others)
+    is_steady = (views > 1) & (2 * views >= rivals.number)
+    is_steady &= separations(rects[best], rects[runners_up]) < _PARKED_SEPARATION
+    for track in np.flatnonzero(~counts & ~is_stray & (is_owned | is_sure | is_steady)):
+        sighting = sources[best[track]], best[track] - starts[sources[best[track]]]
+        if doubts.is_still_there(*sighting, rivals.best[track]):
+            counts[track] = is_sure[track]  # a miss, rather than a false alarm
+        elif is_owned[track]:
+            counts[track] = True  # it is moving, and counts here and not at each other place that it passed
+        elif is_steady[track]:
+            counts[track] = doubts.is_still_there(*sighting, sources[runners_up[track]])  # hidden, as by a tree
 
     vehicles = np.where(counts, np.cumsum(counts) - 1, -1)[tracks]
     is_best = np.zeros(len(rects), bool)
@@ -123,13 +138,7 @@ def _near_pairs(rects: np.ndarray, sources: np.ndarray, seen_by: sparse.csr_arra
     return np.stack([first[near], second[near]])
 
 
-def _misses(
-    images: Sequence[Sightings], rects: np.ndarray, tracks: np.ndarray, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each track, of the images that show all of its place and have no part in it:
-
-    their number; the best of them; its cost; and whether it has another detection there.
-    """
+def _rivals(images: Sequence[Sightings], rects: np.ndarray, tracks: np.ndarray, starts: np.ndarray) -> _Rivals:
     places = shapely.STRtree(shapely.polygons(geometry.quads_from_rects(rects * [1, 1, 1.3, 1.6, 1])))
     misses, rivals, least = np.zeros(len(rects), int), np.zeros(len(rects), int), np.full(len(rects), np.inf)
     is_taken = np.zeros(len(rects), bool)
@@ -141,4 +150,4 @@ def _misses(
         beaten = missed[better]
         rivals[beaten], least[beaten] = number, costs[better]
         is_taken[beaten] = len(image) and image.nearest(rects[beaten], np.zeros(len(beaten), bool))[1] < SAME_VEHICLE
-    return misses, rivals, least, is_taken
+    return _Rivals(misses, rivals, least, is_taken)
