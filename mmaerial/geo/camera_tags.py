@@ -49,7 +49,7 @@ class PhotoTags(NamedTuple):
     plane: LocalPlane | None = None
     camera: Camera | None = None
     has_height: bool = False
-    lacks: str = "it has no georeferencing or camera tags"
+    lacks: str = "it has no camera tags"
 
 
 def read_photo_tags(path: Path, size: tuple[int, int]) -> PhotoTags:

@@ -145,7 +145,7 @@ def _block_factor(
 
 
 def _corrected(camera: Camera, factor: complex, position: complex) -> Camera:
-    rotation = rotation_about(2, np.angle(factor, deg=True)) @ camera.rotation
+    rotation = rotation_about(2, float(np.angle(factor, deg=True))) @ camera.rotation
     return replace(
         camera, rotation=rotation, height=camera.height * abs(factor), position=(position.real, position.imag)
     )

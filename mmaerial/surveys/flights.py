@@ -30,13 +30,14 @@ def tagged_camera(view: View, plane: LocalPlane) -> Camera:
 
 def survey_flight(
     found: Sequence[Detections], views: Sequence[View], plane: LocalPlane
-) -> list[tuple[Camera, np.ndarray, np.ndarray] | None]:
+) -> list[tuple[Camera | None, np.ndarray, np.ndarray] | None]:
     """For each photo, in the order of their taking: its camera, and what :func:`identify` says of it.
 
-    None for a photo whose height stays unknown.
+    A photo whose height stays unknown is left out, as None. If that is so of all, they are still compared,
+    and only their cameras are None.
     """
     alignment = align([tagged_camera(view, plane) for view in views], views, [geometry.centres(f.quads) for f in found])
-    placed = np.flatnonzero(alignment.has_height).tolist()
+    placed = np.flatnonzero(alignment.has_height | ~alignment.has_height.any()).tolist()
     numbers = {photo: number for number, photo in enumerate(placed)}
     sightings = {photo: _sightings(found[photo], views[photo], alignment.cameras[photo]) for photo in placed}
     links = {
@@ -50,7 +51,7 @@ def survey_flight(
     }
     identities = identify(list(sightings.values()), links, _doubts(alignment, views, sightings))
     return [
-        (camera, *identities[numbers[photo]]) if photo in numbers else None
+        (camera if alignment.has_height[photo] else None, *identities[numbers[photo]]) if photo in numbers else None
         for photo, camera in enumerate(alignment.cameras)
     ]
 

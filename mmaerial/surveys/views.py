@@ -87,7 +87,7 @@ def view_of(image: Location, raster: Raster, *, alone: bool = False, outlined: b
     elif isinstance(image, Path):
         tags = read_photo_tags(image, size)
     else:
-        tags = PhotoTags(lacks="it has no georeferencing, and camera tags are read only from files")
+        tags = PhotoTags(lacks="camera tags are not read from a URL")
     time = capture_time(path_of(image), tags.time, raster.metadata)
     if raster.georeference:
         valid = data_mask(raster, may_read=isinstance(image, Path)) if outlined or not alone else None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import compress
 from pathlib import PurePath
 from typing import TypeVar
 
@@ -132,15 +133,15 @@ def _pause(earlier: Surveyed, later: Surveyed) -> timedelta:
 
 
 def _fly(flight: Group, plane: LocalPlane) -> None:
-    """Photos that stay unplaced are taken out of the flight."""
+    """Photos that could not be compared with the rest are taken out of the flight."""
     results = survey_flight([photo.found for photo in flight], [photo.view for photo in flight], plane)
     date = flight[0].date
     for photo, result in zip(flight, results, strict=True):
         photo.date = photo.visit = date
         if result:
             camera, vehicles, photo.is_best = result
-            photo.placement, photo.vehicles = PhotoPlacement(camera, plane), vehicles + 1
-    flight[:] = [photo for photo in flight if photo.placement]
+            photo.placement, photo.vehicles = camera and PhotoPlacement(camera, plane), vehicles + 1
+    flight[:] = list(compress(flight, results))
 
 
 def _mosaics(sheets: Sequence[Surveyed], plane: LocalPlane | None) -> Iterator[Group]:

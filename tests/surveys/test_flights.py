@@ -142,9 +142,12 @@ def test_a_flight_across_the_antimeridian(tmp_path, cars, random):
     assert max(image.footprint.length for image in surveyed) < 0.01
 
 
-def test_a_hovering_drone(tmp_path, ground, cars, random):
+@pytest.mark.parametrize("changes", [{}, {"RelativeAltitude": None}], ids=["placed", "no height, and no way to tell"])
+def test_a_hovering_drone(tmp_path, ground, cars, random, changes):
     shots = [replace(SHOTS[0], east=87, north=-50, yaw=4 * number) for number in range(5)]
-    assert count(survey(photographed(tmp_path, ground, shots, cars, random))) == len(cars)
+    surveyed = survey(photographed(tmp_path, ground, shots, cars, random, **changes))
+    assert count(surveyed) == len(cars)
+    assert all(("height" in image.lacks) == (image.placement is None) == bool(changes) for image in surveyed)
 
 
 def test_a_photo_that_cannot_be_placed_is_not_added_to_the_flight(tmp_path, ground, cars, random):
