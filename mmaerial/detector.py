@@ -57,7 +57,7 @@ class Detector:
 
 def load_model(files: ModelFiles, device: str | None, tile: int | None) -> TileDetector:
     if files.config is None:
-        return ExportedDetector(files.weights)
+        return ExportedDetector(files.weights, device)
     with using_stack(files.config):
         from mmaerial.predictors.torch_detector import TorchDetector
 

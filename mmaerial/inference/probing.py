@@ -1,4 +1,4 @@
-"""Finding how long an image's cars are, by trying the model on a few windows at several scales."""
+"""Finding how long an image's cars are, by trying a model that has no scout on a few windows at several scales."""
 
 from collections.abc import Iterable
 

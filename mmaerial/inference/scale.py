@@ -2,48 +2,84 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from mmaerial.inference.probing import probe_object_length
+from mmaerial.inference.scale_search import Estimate, estimate_length
+from mmaerial.inference.scouting import Looker
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.scene import Scene
-from mmaerial.scenes.tile_detector import TileDetector
-from mmaerial.utils.errors import InputError
+from mmaerial.scenes.tile_detector import ModelSpec, TileDetector
 
-_LEAST_OBJECT_PIXELS = 4
+_MOST_SCALE = 3.3  # objects that need more are too coarse to count
+_LEAST_SCALE = 1 / 100  # a statement that asks for less is no photograph's
 _SNAP_OCTAVES = 0.1  # this near to a power of two, resampling costs more than it gains
+_AGREEMENT_OCTAVES = 0.55
+# Support, in sure objects: below which nothing showed, that finds a picture too coarse, and that refutes a statement.
+_FAINT, _COARSE, _REFUTING = 0.1, 1.0, 2.0
+
+
+class _Statement(NamedTuple):
+    gsd: float
+    origin: str
+    is_firm: bool = True  # a drone's height is above its take-off, so its tags are only a hint
+
+    def __str__(self) -> str:
+        return f"{self.gsd:.3g} m a pixel, {self.origin}"
 
 
 def choose_scale(
     raster: Raster, detector: TileDetector, scale: float | None, gsd: float | None, camera_gsd: float | None = None
 ) -> Scene:
-    """From the first that applies: ``scale``, ``gsd``, the georeferencing, probing, the model's own scale."""
+    """``scale`` is obeyed. A ground sample distance, given or from the file, holds unless the picture refutes it."""
     spec, georeference = detector.spec, raster.georeference
     scene = Scene(raster.width, raster.height, georeference, spec.scale, scale_reason="the model's own")
     if scale:
         return replace(scene, scale=scale, scale_reason="as given")
-    if gsd and not (spec.object_length and spec.object_metres):
-        raise InputError("this model does not know its objects' size in metres; give a scale, not a ground resolution")
     if not spec.object_length:
-        return scene
+        unheeded = ", as it does not know its objects' size in metres" * bool(gsd)
+        return replace(scene, scale_reason=scene.scale_reason + unheeded)
 
-    origin = "as given"
+    stated = _Statement(camera_gsd, "from the camera's tags", is_firm=False) if camera_gsd else None
     if georeference and georeference.is_on_earth:
         across, down = georeference.pixel_metres(raster.width / 2, raster.height / 2)
-        longer = max(across, down)
-        scene = replace(scene, squeeze=(round(across / longer, 2), round(down / longer, 2)))
-        if not gsd:
-            gsd, origin = longer, "from the georeferencing"
-    if gsd and spec.object_metres:
-        length, reason = spec.object_metres / gsd, f"{gsd:.3g} m a pixel, {origin}"
-        if length < _LEAST_OBJECT_PIXELS:
-            raise InputError(f"at {reason}, a {spec.classes[0]} is {length:.1f} pixels long: too small to find")
-    elif probed := probe_object_length(raster, detector, spec.object_length):
-        length, reason = probed, f"by probing, a {spec.classes[0]} here is about {probed:.0f} pixels long"
+        stated = _Statement(longer := max(across, down), "from the georeferencing")
+        if longer * spec.object_length > _LEAST_SCALE * (spec.object_metres or 1):
+            scene = replace(scene, squeeze=(round(across / longer, 2), round(down / longer, 2)))
+    stated = _Statement(gsd, "as given") if gsd else stated
+    expected = spec.object_metres / stated.gsd if stated and spec.object_metres else None
+    is_possible = bool(expected and expected * _LEAST_SCALE < spec.object_length)
+
+    if scout := getattr(detector, "scout", None):
+        is_in_reach = bool(is_possible and expected and expected * _MOST_SCALE >= spec.object_length)
+        looker = Looker(raster, detector, scout, scene.squeeze)
+        seen = estimate_length(looker, spec.object_length, expected if is_in_reach else None)
     else:
-        return replace(scene, scale_reason="the model's own, as probing found nothing at any scale")
-    return replace(scene, scale=_snapped(spec.object_length / max(length, _LEAST_OBJECT_PIXELS)), scale_reason=reason)
+        length = None if is_possible else probe_object_length(raster, detector, spec.object_length)
+        seen = Estimate(length, _FAINT if length else 0.0)
+
+    if stated and expected and is_possible and not _refutes(seen, expected, stated.is_firm):
+        return _scaled(scene, spec, expected, str(stated))
+    dissent = f"; that rules out {stated}" if stated and expected and stated.is_firm else ""
+    if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < spec.object_length else _FAINT):
+        reason = f"a {spec.classes[0]} here is about {seen.length:.0f} pixels long{dissent}"
+        return _scaled(scene, spec, seen.length, reason)
+    if seen.is_coarse:
+        return replace(scene, uncountable="the imagery is too coarse to count: it looks like a view from very high")
+    return replace(scene, scale_reason=f"the model's own, as it found nothing at any scale{dissent}")
 
 
-def _snapped(scale: float) -> float:
-    octaves = math.log2(scale)
-    return 2.0 ** round(octaves) if abs(octaves - round(octaves)) < _SNAP_OCTAVES else scale
+def _refutes(seen: Estimate, expected: float, is_firm: bool) -> bool:
+    if not seen.length or abs(math.log2(seen.length / expected)) < _AGREEMENT_OCTAVES:
+        return False
+    return seen.support >= (_REFUTING if is_firm else _REFUTING / 2) + 2 * seen.expected_support
+
+
+def _scaled(scene: Scene, spec: ModelSpec, length: float, reason: str) -> Scene:
+    assert spec.object_length
+    octaves = math.log2(spec.object_length / length)
+    if 2**octaves > _MOST_SCALE:
+        needed = f"a {spec.classes[0]} must be {math.ceil(spec.object_length / _MOST_SCALE)} pixels long"
+        return replace(scene, uncountable=f"the imagery is too coarse to count ({reason}); {needed}")
+    octaves = round(octaves) if abs(octaves - round(octaves)) < _SNAP_OCTAVES else octaves
+    return replace(scene, scale=2.0**octaves, scale_reason=reason)

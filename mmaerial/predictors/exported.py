@@ -9,30 +9,60 @@ import numpy as np
 
 from mmaerial.inference.decoding import decode_map
 from mmaerial.predictors.metadata import Metadata
-from mmaerial.predictors.runtimes import BACKENDS, fastest_backend
-from mmaerial.rasters.raster import padded
+from mmaerial.predictors.runtimes import fastest_runtime, load_network
+from mmaerial.rasters.raster import halved, padded
 from mmaerial.scenes.detections import Detections
-from mmaerial.utils.errors import blame
+from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, ScoutMap
+from mmaerial.tiling.sparse import Packing
 
 _SHAPE_STEP = 64  # each new input shape costs the runtime as much as a tile, so keep them few
+_SCOUT_SHAPE_STEP = 128
 
 
 class ExportedDetector:
+    """With ``sparse``, a model that has a scout searches only where that points."""
+
     batch_size = 1
 
-    def __init__(self, path: Path) -> None:
-        with blame(path, "is not a readable model", Exception):
-            self._network = BACKENDS[fastest_backend(path)](path)
-        self._metadata = Metadata.from_json(self._network.metadata, path)
-        self._divisor = math.lcm(self._metadata.size_divisor, _SHAPE_STEP)
-        self.spec, self.threads = self._metadata.spec, self._network.threads
-        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
-        self._detect(np.zeros((1, 1, 3), np.uint8), min_score=1)
+    def __init__(self, path: Path, device: str | None = None, sparse: bool = True) -> None:
+        self._arguments = (path.absolute(), device, sparse)
+        device = (device or "cpu").lower()
+        runtime = fastest_runtime(path, device)
+        self._network = load_network(runtime, path, device, path)
+        self._metadata = metadata = Metadata.from_json(self._network.metadata, path)
+        self._divisor = math.lcm(metadata.size_divisor, _SHAPE_STEP)
+        self.spec, self.threads = metadata.spec, self._network.threads
+        self._scout = metadata.scout_graph and load_network(runtime, metadata.scout_graph, device, path)
+        self.scout = self._scout_map if self._scout else None
+        self._least_presence = metadata.scout_threshold if sparse else None
+
+    def __reduce__(self) -> tuple:
+        return type(self), self._arguments
 
     def __call__(self, tiles: Sequence[np.ndarray], min_score: float) -> list[Detections]:
         return [self._detect(tile, min_score) for tile in tiles]
 
     def _detect(self, tile: np.ndarray, min_score: float) -> Detections:
-        height, width = (side + -side % self._divisor for side in tile.shape[:2])
-        output = self._network(cv2.cvtColor(padded(tile, width, height), cv2.COLOR_RGB2BGR)[None])[0]
+        tile, packing = _filled_out(tile, self._divisor), None
+        if self._least_presence is not None:
+            chosen = self._scout_map(halved(tile)).presence >= self._least_presence
+            if not chosen.any():
+                return Detections()
+            packing = Packing.of(chosen)
+        output = self._network(_as_batch(packing.picture(tile) if packing else tile))[0]
+        output = packing.unpacked(output) if packing else output
         return decode_map(output, len(self.spec.classes), self._metadata.stride, min_score)
+
+    def _scout_map(self, picture: np.ndarray) -> ScoutMap:
+        assert self._scout
+        rows, columns = (-(-side * SCOUT_REDUCTION // SCOUT_STRIDE) for side in picture.shape[:2])
+        return ScoutMap(*self._scout(_as_batch(_filled_out(picture, _SCOUT_SHAPE_STEP)))[0, :, :rows, :columns])
+
+
+def _filled_out(pixels: np.ndarray, step: int) -> np.ndarray:
+    height, width = (side + -side % step for side in pixels.shape[:2])
+    return padded(pixels, width, height)
+
+
+def _as_batch(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)[None]

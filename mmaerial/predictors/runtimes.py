@@ -1,104 +1,166 @@
-"""The libraries that run an exported network: a ``(1, H, W, 3)`` uint8 BGR batch in, the head's map out."""
+"""The libraries that run an exported network: a ``(1, H, W, 3)`` uint8 BGR batch in, its map out."""
 
+import ctypes
+import io
 import os
 import platform
 from collections import Counter
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
 from mmaerial.predictors.metadata import KEY
-from mmaerial.utils.errors import InputError
+from mmaerial.utils.errors import InputError, blame
 from mmaerial.utils.telemetry import import_quietly
+from mmaerial.utils.threads import usable_cores
 
 _USUAL_BYTES, _MOST_FIXED_SHAPES = 3 * 80 * 2**20, 4
+_PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider", "mps": "CoreMLExecutionProvider"}
+_OPENVINO_DEVICES = {"cpu": "CPU", "xpu": "GPU"}  # by torch's names
+
+Graph = Path | bytes  # a file, or the content of an ONNX file
 
 
 class OpenVino:
     """One tile to a core, which keeps cores busier than sharing each tile among them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, graph: Graph, device: str = "cpu") -> None:
         openvino = import_quietly("openvino")
         # By name: `read_model` tries every other framework's reader on a bad file, noisily.
-        reader = openvino.frontend.FrontEndManager().load_by_framework(
-            "ir" if path.suffix.lower() == ".xml" else "onnx"
-        )
-        model = reader.convert(reader.load(str(path)))
+        is_ir = isinstance(graph, Path) and graph.suffix.lower() == ".xml"
+        reader = openvino.frontend.FrontEndManager().load_by_framework("ir" if is_ir else "onnx")
+        self._model = reader.convert(reader.load(str(graph) if isinstance(graph, Path) else io.BytesIO(graph)))
         place = ["framework", KEY]
-        self.metadata = model.get_rt_info(place).astype(str) if model.has_rt_info(place) else None
-        self.threads = _cores()
-        self._compile = partial(openvino.Core().compile_model, device_name="CPU", config=_settings(self.threads))
-        self._model, self._any_shape = model, self._requests(model)
-        self._fixed_shapes: dict[tuple[int, ...], SimpleQueue[Any]] = {}
-        self._bytes_seen: Counter[tuple[int, ...]] = Counter()
-        self._counting = Lock()
+        self.metadata = self._model.get_rt_info(place).astype(str) if self._model.has_rt_info(place) else None
+        self.threads, self._core = usable_cores(), openvino.Core()
+        kind, colon, number = device.partition(":")
+        self._device = _OPENVINO_DEVICES[kind] + f".{number}" * bool(colon and kind != "cpu")
+        if kind != "cpu" and not any(name.startswith(self._device) for name in self._core.available_devices):
+            raise InputError(f"{device}: OpenVINO finds no such device, only {', '.join(self._core.available_devices)}")
+        _prime_bindings(openvino)
+        self._forget_compiled()
+        _LOADED.add(self)
+        self._any_shape()  # compiling takes 0.1 s, in which the caller can decode its image
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
+        any_shape = self._any_shape().result()
         if self._has_become_usual(batch):
             fixed = self._model.clone()
             fixed.reshape(batch.shape)
             self._fixed_shapes[batch.shape] = self._requests(fixed)
-        idle = self._fixed_shapes.get(batch.shape, self._any_shape)
+        idle = self._fixed_shapes.get(batch.shape, any_shape)
         request = idle.get()
         try:
-            return request.infer([batch], share_inputs=True)[0]
+            request.set_input_tensor(import_quietly("openvino").Tensor(batch, shared_memory=True))
+            request.infer()
+            return request.get_output_tensor().data.copy()
         finally:
             idle.put(request)
 
+    def _forget_compiled(self) -> None:
+        self._compiling: Future[SimpleQueue[Any]] | None = None
+        self._fixed_shapes: dict[tuple[int, ...], SimpleQueue[Any]] = {}
+        self._bytes_seen: Counter[tuple[int, ...]] = Counter()
+        self._lock = Lock()
+
+    def _any_shape(self) -> Future[SimpleQueue[Any]]:
+        with self._lock:
+            if self._compiling is None:
+                compiler = ThreadPoolExecutor(1)
+                self._compiling = compiler.submit(self._requests, self._model)
+                compiler.shutdown(wait=False)
+            return self._compiling
+
     def _has_become_usual(self, batch: np.ndarray) -> bool:
-        """True once for a shape. Compiled for it, a network is a tenth faster, but compiling takes 0.1 s."""
-        with self._counting:
+        """True once for a shape. Compiled for it, a network is a tenth faster."""
+        with self._lock:
             before = self._bytes_seen[batch.shape]
             self._bytes_seen[batch.shape] += batch.nbytes
             return before < _USUAL_BYTES <= before + batch.nbytes and len(self._fixed_shapes) < _MOST_FIXED_SHAPES
 
     def _requests(self, model: Any) -> SimpleQueue[Any]:
-        compiled = self._compile(model)
+        settings: dict[str, object] = {"INFERENCE_PRECISION_HINT": "f32"}  # beside int8; bf16 would round scores
+        if self._device == "CPU":
+            settings |= {"NUM_STREAMS": self.threads, "INFERENCE_NUM_THREADS": self.threads}
+            settings["ENABLE_CPU_PINNING"] = False
+        compiled = self._core.compile_model(model, self._device, settings)
         idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.threads):
             idle.put(compiled.create_infer_request())
         return idle
 
 
-def _settings(threads: int) -> dict[str, object]:
-    return {
-        "NUM_STREAMS": threads,
-        "INFERENCE_NUM_THREADS": threads,
-        "ENABLE_CPU_PINNING": False,
-        "INFERENCE_PRECISION_HINT": "f32",  # for layers that are not int8; bf16 would round scores
-    }
+_LOADED: WeakSet[OpenVino] = WeakSet()
+
+
+def _finish_compiling() -> None:
+    wait([network._compiling for network in _LOADED if network._compiling])
+
+
+def _abandon_compiled() -> None:
+    """A compiled model's threads do not survive a fork. Using it would wait for them, and so would freeing it."""
+    for network in _LOADED:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(dict(vars(network))))
+        network._forget_compiled()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_finish_compiling, after_in_child=_abandon_compiled)
+
+
+@cache
+def _prime_bindings(openvino: Any) -> None:
+    """They set themselves up when they first meet an array, and deadlock if two threads bring one at once."""
+    openvino.Tensor(np.zeros(1, np.uint8), shared_memory=True).data.copy()
 
 
 class OnnxRuntime:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, graph: Graph, device: str = "cpu") -> None:
         onnxruntime = import_quietly("onnxruntime")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        kind, _, number = device.partition(":")
+        provider = _PROVIDERS[kind]
+        advice = "; for CUDA, install onnxruntime-gpu in its place" * (kind == "cuda")
+        if provider not in onnxruntime.get_available_providers():
+            raise InputError(f"{device}: this ONNX Runtime cannot use it{advice}")
+        # Timing every convolution anew for each input shape would cost more than it gains.
+        settings = {"device_id": number or "0", "cudnn_conv_algo_search": "HEURISTIC"} if kind == "cuda" else {}
+        self._session = onnxruntime.InferenceSession(graph, options, [(provider, settings)])
+        if provider not in self._session.get_providers():  # it falls back to the CPU in silence
+            raise InputError(f"{device}: ONNX Runtime could not start on it; is there one, with its driver?")
         self.metadata = self._session.get_modelmeta().custom_metadata_map.get(KEY)
-        self.threads = _cores()
+        self.threads = usable_cores()
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
         return self._session.run(None, {self._session.get_inputs()[0].name: batch})[0]
 
 
-BACKENDS: dict[str, type[OpenVino | OnnxRuntime]] = {"openvino": OpenVino, "onnxruntime": OnnxRuntime}
+RUNTIMES: dict[str, type[OpenVino | OnnxRuntime]] = {"openvino": OpenVino, "onnxruntime": OnnxRuntime}
 
 
-def fastest_backend(path: Path) -> str:
+def fastest_runtime(path: Path, device: str = "cpu") -> str:
     """OpenVINO on x86, and ONNX Runtime elsewhere, where OpenVINO has few int8 kernels; else the other."""
-    order = list(BACKENDS) if platform.machine().lower() in ("x86_64", "amd64") else list(BACKENDS)[::-1]
-    order = ["openvino"] if path.suffix.lower() == ".xml" else order
+    kind = device.partition(":")[0]
+    able = {"openvino": kind in _OPENVINO_DEVICES, "onnxruntime": kind in _PROVIDERS and path.suffix.lower() != ".xml"}
+    order = [name for name in RUNTIMES if able[name]]
+    if not order:
+        devices = _OPENVINO_DEVICES if path.suffix.lower() == ".xml" else {**_PROVIDERS, **_OPENVINO_DEVICES}
+        raise InputError(f"{device}: {path.name} runs only on {', '.join(devices)}")
+    order = order if platform.machine().lower() in ("x86_64", "amd64") else order[::-1]
     for name in order:
         if find_spec(name):
             return name
-    raise InputError(f"{path}: needs a runtime; run `pip install {order[0]}`")
+    raise InputError(f"{path}: needs a runtime; run `pip install {order[0]}{'-gpu' * (kind == 'cuda')}`")
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def load_network(runtime: str, graph: Graph, device: str, name: Path) -> OpenVino | OnnxRuntime:
+    with blame(name, "is not a readable model", Exception):
+        return RUNTIMES[runtime](graph, device)

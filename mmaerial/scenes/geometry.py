@@ -43,8 +43,9 @@ def quads_from_corners(corners: ArrayLike) -> np.ndarray:
 
 def quad_around(points: np.ndarray) -> np.ndarray:
     """The smallest rectangle, at any angle, around ``(M, 2)`` points, as ``(4, 2)``."""
-    outline = shapely.get_coordinates(shapely.oriented_envelope(shapely.multipoints(points)))
-    return quads_from_corners(np.resize(outline, (4, 2)))[0]
+    # GEOS's own can give a line where points are nearly in a row.
+    hull = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(points)))
+    return quads_from_rects(rects(hull[None]))[0]
 
 
 def envelopes(quads: np.ndarray) -> np.ndarray:
@@ -66,8 +67,8 @@ def are_upright(quads: np.ndarray) -> bool:
 
 
 def rects(quads: np.ndarray) -> np.ndarray:
-    """The smallest rect around each quad, longer than wide, with its angle in [-pi/2, pi/2)."""
-    edges = quads[:, _NEXT] - quads
+    """The smallest rect around each convex outline, longer than wide, with its angle in [-pi/2, pi/2)."""
+    edges = np.roll(quads, -1, 1) - quads
     angles = np.arctan2(edges[..., 1], edges[..., 0])
     cos, sin = np.cos(angles), np.sin(angles)
     x, y = quads.transpose(2, 1, 0)[..., None]

@@ -1,8 +1,8 @@
 """The seam between the scene engine and any model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -37,7 +37,19 @@ class ModelSpec:
     terms: str = ""
 
 
+class ScoutMap(NamedTuple):
+    """Logits for each cell: that an object lies there, and that the picture is too coarse for the detector."""
+
+    presence: np.ndarray
+    coarseness: np.ndarray
+
+
+Scout = Callable[[np.ndarray], ScoutMap]  # takes RGB at half the detector's scale
+
+
 class TileDetector(Protocol):
+    """One that also has a :data:`Scout` named ``scout`` has its scale found by that, and others by probing."""
+
     spec: ModelSpec
     batch_size: int
     threads: int  # how many calls it can usefully serve at once

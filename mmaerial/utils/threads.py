@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import cv2
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -22,3 +24,8 @@ def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def usable_cores() -> int:
+    """Within the affinity mask and a container's CPU quota, both of which OpenCV reads."""
+    return cv2.getNumberOfCPUs()

@@ -22,9 +22,9 @@ _DETECTION = (
     (
         "bundled model",
         "import mmaerial, numpy; from mmaerial.predictors.catalogue import BUNDLED_MODEL;"
-        "from mmaerial.predictors.runtimes import fastest_backend;"
+        "from mmaerial.predictors.runtimes import fastest_runtime;"
         "mmaerial.Detector().detect(numpy.zeros((64, 64, 3), 'uint8'));"
-        "print('runs on', fastest_backend(BUNDLED_MODEL))",
+        "print('runs on', fastest_runtime(BUNDLED_MODEL))",
         _INSTALL_CORE,
     ),
 )

@@ -1,12 +1,9 @@
-import threading
-
 import numpy as np
 import pytest
 import rasterio
 import shapely
 
 from mmaerial import Detector, InputError
-from mmaerial.utils.threads import map_ahead
 from tests.helpers import UTM, BlobDetector, assert_same_objects, painted, scattered, write_raster
 
 
@@ -68,21 +65,5 @@ def test_pixels_that_are_oblong_on_the_ground_are_made_square(tmp_path):
 
 
 def test_imagery_too_coarse_for_cars_is_refused():
-    with pytest.raises(InputError, match="too small to find"):
+    with pytest.raises(InputError, match="too coarse to count"):
         Detector(BlobDetector(object_length=24, object_metres=4.5), gsd=10).detect(np.zeros((9, 9), np.uint8))
-
-
-def test_the_caller_keeps_reading_while_the_network_works_but_only_so_far():
-    read_ahead, taken = threading.Event(), []
-
-    def items():
-        for number in range(100):
-            taken.append(number)
-            if number == 2:
-                read_ahead.set()
-            yield number
-
-    results = map_ahead(lambda number: read_ahead.wait(20) and number + 1, items(), threads=1, ahead=4)
-    assert next(results) == 1
-    assert len(taken) <= 5
-    assert list(results) == list(range(2, 101))

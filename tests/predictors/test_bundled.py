@@ -1,5 +1,3 @@
-import threading
-
 import cv2
 import numpy as np
 import pytest
@@ -8,9 +6,9 @@ from mmaerial import WEIGHTS_ROOT, Detector, InputError
 from mmaerial.evaluation.curves import Curve
 from mmaerial.evaluation.matching import Comparison
 from mmaerial.inference.decoding import decode_map
-from mmaerial.predictors import runtimes as backends
+from mmaerial.predictors import runtimes
 from mmaerial.predictors.catalogue import BUNDLED_MODEL
-from mmaerial.predictors.runtimes import BACKENDS
+from mmaerial.predictors.runtimes import RUNTIMES
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +43,7 @@ def test_the_weights_are_small():
 
 
 def test_a_model_from_a_later_release_asks_for_an_upgrade(tmp_path):
-    later = BUNDLED_MODEL.read_bytes().replace(b'"format_version": 1', b'"format_version": 9')
+    later = BUNDLED_MODEL.read_bytes().replace(b'"format_version": ', b'"format_version":9')
     (tmp_path / "later.onnx").write_bytes(later)
     with pytest.raises(InputError, match="upgrade mmaerial"):
         Detector(tmp_path / "later.onnx")
@@ -68,21 +66,11 @@ def test_results_convert_to_supervision(detector, car_parks):
     assert (converted.xyxy == found.boxes).all() and list(converted["class_name"]) == found.names
 
 
-def test_the_runtime_is_first_called_from_one_thread(monkeypatch):
-    callers = []
-    for backend in BACKENDS.values():
-        monkeypatch.setattr(
-            backend, "__call__", lambda *_: callers.append(threading.current_thread()) or np.full((1, 8, 8, 8), -9.0)
-        )
-    Detector()
-    assert callers == [threading.current_thread()]
-
-
 def test_a_network_compiled_for_a_usual_shape_gives_the_same_map(monkeypatch, car_parks):
     pytest.importorskip("openvino")
     tile, other = (np.ascontiguousarray(car_parks[0][None, :side, :256]) for side in (256, 128))
-    monkeypatch.setattr(backends, "_USUAL_BYTES", 2 * tile.nbytes)
-    network = BACKENDS["openvino"](BUNDLED_MODEL)
+    monkeypatch.setattr(runtimes, "_USUAL_BYTES", 2 * tile.nbytes)
+    network = RUNTIMES["openvino"](BUNDLED_MODEL)
     maps = [network(batch) for batch in (other, tile, tile, tile, other)]
     assert list(network._fixed_shapes) == [tile.shape]
     assert maps[3] == pytest.approx(maps[1], abs=1e-4) and (maps[4] == maps[0]).all()

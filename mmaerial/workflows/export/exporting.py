@@ -7,46 +7,53 @@ from typing import Any
 import numpy as np
 from mmdet.registry import DATASETS
 
-from mmaerial.datasets.scene_dataset import scene_datasets
-from mmaerial.detector import Detector
-from mmaerial.evaluation.curves import Curve
-from mmaerial.evaluation.matching import Comparison
 from mmaerial.models import CentreCellHead
 from mmaerial.predictors.catalogue import EXPORTED_SUFFIXES
 from mmaerial.predictors.checkpoints import load_model
+from mmaerial.predictors.exported import ExportedDetector
 from mmaerial.predictors.metadata import Metadata
-from mmaerial.scenes.tile_detector import MIN_SCORE
+from mmaerial.rasters.raster import halved
+from mmaerial.scenes.tile_detector import SCOUT_STRIDE
 from mmaerial.utils.atomic_writes import staging_folder
 from mmaerial.utils.errors import InputError
 from mmaerial.utils.telemetry import import_quietly
 from mmaerial.workflows.export import onnx_graph
+from mmaerial.workflows.export.thresholds import Trials
 
 _CALIBRATION_CROPS = 256
-_THRESHOLD_SCENES = 100
 
 
-def export(config_path: Path, checkpoint: Path, out: Path, *, int8: bool = True) -> Metadata:
+def export(
+    config_path: Path, checkpoint: Path, out: Path, *, int8: bool = True, score: float | None = None
+) -> Metadata:
     """Write ONNX, or OpenVINO for an ``out`` that ends in ``.xml``.
 
-    Calibration and the score threshold use the config's training data, never its validation data.
+    Calibration and thresholds use the config's training data, never its validation data.
     """
     if out.suffix not in EXPORTED_SUFFIXES:
         raise InputError(f"{out}: must end in .onnx, or in .xml for OpenVINO")
     model, config, spec = load_model(config_path, checkpoint)
     if not isinstance(getattr(model, "bbox_head", None), CentreCellHead):
         raise InputError(f"{config_path}: only models with a CentreCellHead, as Kestrel and DAR-Net have, export")
-    crops = DATASETS.build(config.train_dataloader.dataset)
+    dataset = DATASETS.build(config.train_dataloader.dataset)
+    np.random.seed(0)
+    picks = np.random.randint(len(dataset), size=_CALIBRATION_CROPS * int8).tolist()
+    crops = [np.ascontiguousarray(dataset[pick]["inputs"].permute(1, 2, 0).numpy()) for pick in picks]
 
     with staging_folder(out) as folder:
         graph = folder / f"{out.stem}.onnx"
-        onnx_graph.write_float(model, graph)
-        if int8:
-            np.random.seed(0)
-            picks = np.random.randint(len(crops), size=_CALIBRATION_CROPS)
-            onnx_graph.quantise(graph, (crops[int(pick)]["inputs"].permute(1, 2, 0).numpy() for pick in picks))
         metadata = Metadata(spec, model.bbox_head.stride, model.data_preprocessor.pad_size_divisor)
+        if getattr(model, "scout", None):
+            _write_graph(model, graph, list(map(halved, crops)), of_scout=True)
+            metadata = replace(metadata, scout_graph=graph.read_bytes())
+        _write_graph(model, graph, crops, of_scout=False)
         onnx_graph.write_metadata(graph, metadata)
-        metadata = replace(metadata, spec=replace(spec, score=_best_f1_threshold(graph, crops)))
+
+        trials = Trials.of(ExportedDetector(graph), dataset, model.bbox_head.oriented)
+        spec = replace(spec, score=trials.best_score() if score is None else score)
+        can_pack = not SCOUT_STRIDE % metadata.stride and not 64 % metadata.size_divisor
+        threshold = trials.scout_threshold(spec.score) if metadata.scout_graph and can_pack else None
+        metadata = replace(metadata, spec=spec, scout_threshold=threshold)
         onnx_graph.write_metadata(graph, metadata)
 
         if out.suffix == ".xml":
@@ -57,16 +64,7 @@ def export(config_path: Path, checkpoint: Path, out: Path, *, int8: bool = True)
     return metadata
 
 
-def _best_f1_threshold(graph: Path, crops: Any) -> float:
-    detector = Detector(graph, score=MIN_SCORE)
-    scenes = [
-        (scene, scale, dataset.bands)
-        for dataset in scene_datasets(crops)
-        for scene, scale in zip(dataset.scenes, dataset.scales, strict=True)
-    ]
-    comparisons = [
-        Comparison.of(detector.detect(scene.image, scale=scale, bands=bands), scene.objects, scene.oriented)
-        for scene, scale, bands in scenes[:: 1 + len(scenes) // _THRESHOLD_SCENES]
-    ]
-    best = Curve.of(comparisons).best_f1()
-    return int(best["threshold"] * 100) / 100 if best["f1"] else detector.model.spec.score
+def _write_graph(model: Any, path: Path, calibration: list[np.ndarray], *, of_scout: bool) -> None:
+    onnx_graph.write_float(model, path, of_scout=of_scout)
+    if calibration:
+        onnx_graph.quantise(path, calibration)

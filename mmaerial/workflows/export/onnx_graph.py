@@ -18,25 +18,27 @@ _INPUT, _OUTPUT = "tiles", "map"
 
 
 class _Graph(torch.nn.Module):
-    """From uint8 BGR tiles, channels last, to the head's map."""
+    """From uint8 BGR tiles, channels last, to the map of the head or of the scout."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, of_scout: bool) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.of_scout = model, of_scout
 
     def forward(self, tiles: torch.Tensor) -> torch.Tensor:
         preprocessor = self.model.data_preprocessor
         images = tiles.permute(0, 3, 1, 2).float()
         images = images.flip(1) if preprocessor._channel_conversion else images
         images = (images - preprocessor.mean) / preprocessor.std
-        return self.model.bbox_head(self.model.extract_feat(images))[0][0]
+        return (
+            self.model.scout(images) if self.of_scout else self.model.bbox_head(self.model.extract_feat(images))[0][0]
+        )
 
 
-def write_float(model: torch.nn.Module, path: Path) -> None:
+def write_float(model: torch.nn.Module, path: Path, *, of_scout: bool = False) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            _Graph(model).eval(),
+            _Graph(model, of_scout).eval(),
             (torch.zeros(1, 128, 128, 3, dtype=torch.uint8),),
             path,
             input_names=[_INPUT],
