@@ -9,10 +9,11 @@ from mmaerial.inference.scale_search import Estimate, estimate_length
 from mmaerial.inference.scouting import Looker
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.scene import Scene
-from mmaerial.scenes.tile_detector import ModelSpec, TileDetector
+from mmaerial.scenes.tile_detector import TileDetector
+from mmaerial.utils.errors import InputError
 
 _MOST_SCALE = 3.3  # objects that need more are too coarse to count
-_LEAST_SCALE = 1 / 100  # a statement that asks for less is no photograph's
+_FINEST_GSD = 0.001  # anything finer is degrees, or the like, taken for metres
 _SNAP_OCTAVES = 0.1  # this near to a power of two, resampling costs more than it gains
 _AGREEMENT_OCTAVES = 0.55
 # Support, in sure objects: below which nothing showed, that finds a picture too coarse, and that refutes a statement.
@@ -36,19 +37,28 @@ def choose_scale(
     scene = Scene(raster.width, raster.height, georeference, spec.scale, scale_reason="the model's own")
     if scale:
         return replace(scene, scale=scale, scale_reason="as given")
-    if not spec.object_length:
-        unheeded = ", as it does not know its objects' size in metres" * bool(gsd)
-        return replace(scene, scale_reason=scene.scale_reason + unheeded)
+    if not (spec.object_length or spec.gsd):
+        if gsd:
+            raise InputError(
+                "this model does not know the ground sample distance of its training images: leave out --gsd if "
+                "these are like them, or add gsd=METRES to test_dataloader.dataset in its config"
+            )
+        return scene
 
     stated = _Statement(camera_gsd, "from the camera's tags", is_firm=False) if camera_gsd else None
     if georeference and georeference.is_on_earth:
         across, down = georeference.pixel_metres(raster.width / 2, raster.height / 2)
         stated = _Statement(longer := max(across, down), "from the georeferencing")
-        if longer * spec.object_length > _LEAST_SCALE * (spec.object_metres or 1):
+        if longer > _FINEST_GSD:
             scene = replace(scene, squeeze=(round(across / longer, 2), round(down / longer, 2)))
     stated = _Statement(gsd, "as given") if gsd else stated
+    is_possible = bool(stated and stated.gsd > _FINEST_GSD)
+    if not spec.object_length:
+        if stated and spec.gsd and is_possible and stated.is_firm:
+            return _enlarged(scene, stated.gsd / spec.gsd, str(stated), spec.scale)
+        return scene
     expected = spec.object_metres / stated.gsd if stated and spec.object_metres else None
-    is_possible = bool(expected and expected * _LEAST_SCALE < spec.object_length)
+    is_possible = is_possible and bool(expected)
 
     if scout := getattr(detector, "scout", None):
         is_in_reach = bool(is_possible and expected and expected * _MOST_SCALE >= spec.object_length)
@@ -59,11 +69,13 @@ def choose_scale(
         seen = Estimate(length, _FAINT if length else 0.0)
 
     if stated and expected and is_possible and not _refutes(seen, expected, stated.is_firm):
-        return _scaled(scene, spec, expected, str(stated))
+        return _enlarged(scene, spec.object_length / expected, str(stated))
     dissent = f"; that rules out {stated}" if stated and expected and stated.is_firm else ""
+    if gsd and not expected:
+        dissent = "; the model does not know that in metres, so the ground sample distance was not used"
     if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < spec.object_length else _FAINT):
         reason = f"a {spec.classes[0]} here is about {seen.length:.0f} pixels long{dissent}"
-        return _scaled(scene, spec, seen.length, reason)
+        return _enlarged(scene, spec.object_length / seen.length, reason)
     if seen.is_coarse:
         return replace(scene, uncountable="the imagery is too coarse to count: it looks like a view from very high")
     return replace(scene, scale_reason=f"the model's own, as it found nothing at any scale{dissent}")
@@ -75,11 +87,10 @@ def _refutes(seen: Estimate, expected: float, is_firm: bool) -> bool:
     return seen.support >= (_REFUTING if is_firm else _REFUTING / 2) + 2 * seen.expected_support
 
 
-def _scaled(scene: Scene, spec: ModelSpec, length: float, reason: str) -> Scene:
-    assert spec.object_length
-    octaves = math.log2(spec.object_length / length)
-    if 2**octaves > _MOST_SCALE:
-        needed = f"a {spec.classes[0]} must be {math.ceil(spec.object_length / _MOST_SCALE)} pixels long"
-        return replace(scene, uncountable=f"the imagery is too coarse to count ({reason}); {needed}")
+def _enlarged(scene: Scene, factor: float, reason: str, own_scale: float = 1.0) -> Scene:
+    if factor > _MOST_SCALE:
+        finer = f"it must be {math.ceil(10 * factor / _MOST_SCALE) / 10:g} times as fine"
+        return replace(scene, uncountable=f"the imagery is too coarse to count ({reason}); {finer}")
+    octaves = math.log2(factor * own_scale)
     octaves = round(octaves) if abs(octaves - round(octaves)) < _SNAP_OCTAVES else octaves
     return replace(scene, scale=2.0**octaves, scale_reason=reason)

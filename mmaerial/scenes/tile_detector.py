@@ -22,6 +22,7 @@ class ModelSpec:
         scale: the factor on scenes that it was trained with, unless it has an ``object_length``.
         object_length: the pixel length at which it knows its first class best.
         object_metres: that class's usual length on the ground.
+        gsd: the ground sample distance of the scenes that ``scale`` suits.
         bands: the channels that it was trained on, counted from 1, unless they are red, green and blue.
         terms: of the weights, in a few words.
     """
@@ -33,6 +34,7 @@ class ModelSpec:
     scale: float = 1.0
     object_length: float | None = None
     object_metres: float | None = None
+    gsd: float | None = None
     bands: tuple[int, ...] | None = None
     terms: str = ""
 

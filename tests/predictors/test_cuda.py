@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import torch
-from tests.apis.test_training import trained_metrics
 
 from mmaerial import Detector
+from tests.engine.test_training import trained_metrics
 from tests.helpers import write_yolo_set
 from tests.training import small_config
 
