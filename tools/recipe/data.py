@@ -38,9 +38,10 @@ def make_for_open(folder: Path, labeller: Path | None) -> None:
 
 
 def _fresh(folder: Path, labeller: Path | None) -> Detector:
+    detector = Detector(labeller)
     np.random.seed(0)
     shutil.rmtree(folder, ignore_errors=True)
-    return Detector(labeller)
+    return detector
 
 
 def _training(name: str, without: str | None = None) -> LabelSet:

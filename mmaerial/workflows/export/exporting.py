@@ -49,7 +49,7 @@ def export(
         _write_graph(model, graph, crops, of_scout=False)
         onnx_graph.write_metadata(graph, metadata)
 
-        trials = Trials.of(ExportedDetector(graph), dataset, model.bbox_head.oriented)
+        trials = Trials.of(ExportedDetector(graph), dataset)
         spec = replace(spec, score=trials.best_score() if score is None else score)
         can_pack = not SCOUT_STRIDE % metadata.stride and not 64 % metadata.size_divisor
         threshold = trials.scout_threshold(spec.score) if metadata.scout_graph and can_pack else None

@@ -9,7 +9,7 @@ import numpy as np
 from mmaerial.datasets.scene_dataset import scene_datasets
 from mmaerial.detector import Detector
 from mmaerial.evaluation.curves import Curve
-from mmaerial.evaluation.matching import Comparison
+from mmaerial.evaluation.matching import Comparison, compare
 from mmaerial.predictors.exported import ExportedDetector
 from mmaerial.rasters import open_raster
 from mmaerial.rasters.raster import Raster
@@ -32,18 +32,19 @@ class Trials:
     default_score: float
 
     @classmethod
-    def of(cls, model: ExportedDetector, dataset: Any, oriented: bool) -> "Trials":
-        detector, comparisons, presences = Detector(model, score=MIN_SCORE), [], []
+    def of(cls, model: ExportedDetector, dataset: Any) -> "Trials":
+        detector, results, scenes, presences = Detector(model, score=MIN_SCORE), [], [], []
         sources = list(scene_datasets(dataset))
         for source in sources:
             every = slice(None, None, 1 + len(source.scenes) * len(sources) // _SCENES)
             for scene, scale in zip(source.scenes[every], source.scales[every].tolist(), strict=True):
                 found = detector.detect(scene.image, scale=scale, bands=source.bands)
-                comparisons.append(Comparison.of(found, scene.objects, oriented and scene.oriented))
+                results.append(found)
+                scenes.append(scene)
                 if model.scout:
-                    raster, centres = open_raster(scene.image, source.bands), comparisons[-1].found.rects[:, :2]
+                    raster, centres = open_raster(scene.image, source.bands), found.rects[:, :2]
                     presences.append(_presences(model.scout, raster, scale, centres))
-        return cls(comparisons, presences, model.spec.score)
+        return cls(compare(results, scenes), presences, model.spec.score)
 
     def best_score(self) -> float:
         best = Curve.of(self.comparisons).best_f1()
@@ -52,7 +53,7 @@ class Trials:
     def scout_threshold(self, score: float) -> float | None:
         """None where the scout cannot be trusted, so that the model searches everywhere."""
         needed = np.concatenate([
-            presence[(scene.iou >= 0.5) & (scene.found.scores >= score)]
+            presence[(scene.iou >= 0.5) & (scene.detections.scores >= score)]
             for scene, presence in zip(self.comparisons, self.presences, strict=True)
         ])  # fmt: skip
         least = float(np.quantile(needed, _LOST_SHARE, method="lower")) if len(needed) else -np.inf
