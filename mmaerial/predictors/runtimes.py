@@ -5,7 +5,7 @@ import io
 import os
 import platform
 from collections import Counter
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,7 +19,7 @@ import numpy as np
 from mmaerial.predictors.metadata import KEY
 from mmaerial.utils.errors import InputError, blame
 from mmaerial.utils.telemetry import import_quietly
-from mmaerial.utils.threads import usable_cores
+from mmaerial.utils.threads import lasting_pool, usable_cores
 
 _USUAL_BYTES, _MOST_FIXED_SHAPES = 3 * 80 * 2**20, 4
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider", "mps": "CoreMLExecutionProvider"}
@@ -73,9 +73,7 @@ class OpenVino:
     def _any_shape(self) -> Future[SimpleQueue[Any]]:
         with self._lock:
             if self._compiling is None:
-                compiler = ThreadPoolExecutor(1)
-                self._compiling = compiler.submit(self._requests, self._model)
-                compiler.shutdown(wait=False)
+                self._compiling = lasting_pool("compiling", 2).submit(self._requests, self._model)
             return self._compiling
 
     def _has_become_usual(self, batch: np.ndarray) -> bool:

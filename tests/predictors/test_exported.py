@@ -17,7 +17,7 @@ def test_a_detector_works_after_a_fork(car_parks, was_used):
         detector.detect(picture)
     child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(len(detector.detect(picture))))
     child.start()
-    child.join(120)
+    child.join(60)
     child.kill()
     assert child.exitcode == count > 20
 
