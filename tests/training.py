@@ -1,6 +1,13 @@
 """Small configs that inherit ours from another folder, as users' do."""
 
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
+from mmengine import Config
+from mmengine.runner import Runner
+
+needs_mmrotate = pytest.mark.skipif(not find_spec("mmrotate"), reason="needs MMRotate")
 
 SMALL = {
     "darnet/darnet_dota-vehicles.py": """
@@ -43,6 +50,19 @@ train_cfg = dict(max_iters={steps})
 {extra}
 """)
     return path
+
+
+def runner_for(config, folder=None, **changes):
+    """``changes`` are as for ``--cfg-options``."""
+    settings = Config.fromfile(config)
+    settings.merge_from_dict({"work_dir": str((folder or config.parent) / "work"), "log_level": "ERROR", **changes})
+    return Runner.from_cfg(settings)
+
+
+def trained_metrics(config, **changes):
+    runner = runner_for(config, **changes)
+    runner.train()
+    return runner.val()
 
 
 def logged(output, name):

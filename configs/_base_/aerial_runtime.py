@@ -23,6 +23,7 @@ randomness = dict(seed=0, diff_rank_seed=True)
 load_from = None
 resume = False
 
-val_cfg = dict(type="ValLoop")
-test_cfg = dict(type="TestLoop")
+val_cfg = dict(type="mmaerial.SceneValLoop")
+test_cfg = dict(type="mmaerial.SceneTestLoop")
+tta_model = dict(type="mmaerial.TurnsAndFlips")
 model_wrapper_cfg = dict(type="mmaerial.AnyDeviceParallel")

@@ -5,6 +5,11 @@ model = dict(bbox_head=dict(oriented=True))
 train_dataloader = dict(
     dataset=dict(
         crop=dict(angles="any"),
-        pipeline=[dict(type="mmaerial.ColourJitter"), dict(type="mmaerial.PackCropInputs")],
+        pipeline=[
+            dict(type="LoadImageFromFile"),
+            dict(type="LoadAnnotations"),
+            dict(type="mmaerial.ColourJitter"),
+            dict(type="mmaerial.PackCropInputs"),
+        ],
     )
 )

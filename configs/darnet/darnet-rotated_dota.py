@@ -40,8 +40,9 @@ model = dict(
 )
 train_dataloader = dict(
     dataset=dict(
-        crop=dict(angles="any"),
+        crop=dict(angles="any", mirror=True, near_object=0.7),
         pipeline=[
+            dict(type="LoadImageFromFile"),
             dict(type="LoadAnnotations", box_type="rbox"),
             dict(type="mmaerial.ColourJitter"),
             dict(type="PackDetInputs"),

@@ -1,6 +1,4 @@
 _base_ = ["../_base_/darnet_paper.py", "../_base_/datasets/dota_small_vehicles.py"]
 
 model = dict(bbox_head=dict(num_classes=1))
-train_dataloader = dict(
-    batch_size=4, num_workers=2, sampler=dict(type="DefaultSampler"), dataset=dict(crop=dict(size=640))
-)
+train_dataloader = _base_.paper_loader

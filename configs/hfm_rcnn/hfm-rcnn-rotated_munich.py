@@ -30,5 +30,11 @@ model = dict(
     test_cfg=dict(rcnn=dict(nms=dict(type="nms_rotated", iou_threshold=0.1))),
 )
 train_dataloader = dict(
-    dataset=dict(pipeline=[dict(type="LoadAnnotations", box_type="rbox"), dict(type="PackDetInputs")])
+    dataset=dict(
+        pipeline=[
+            dict(type="LoadImageFromFile"),
+            dict(type="LoadAnnotations", box_type="rbox"),
+            dict(type="PackDetInputs"),
+        ]
+    )
 )

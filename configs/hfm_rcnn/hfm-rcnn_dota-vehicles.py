@@ -15,3 +15,4 @@ optim_wrapper = dict(
     clip_grad=dict(max_norm=10),
 )
 train_cfg = dict(max_iters=1500)
+auto_scale_lr = dict(base_batch_size=4)

@@ -6,3 +6,4 @@ _base_ = [
 ]
 
 model = dict(roi_head=dict(bbox_head=dict(num_classes=1)))
+default_hooks = dict(checkpoint=dict(save_best=None))  # it would choose on the test split

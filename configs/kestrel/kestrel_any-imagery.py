@@ -7,6 +7,8 @@ train_dataloader = dict(
         crop=dict(size=160, zoom=(0.68, 1.48), stretch=1.2, far_zoom=0.15),
         revisit=0.12,
         pipeline=[
+            dict(type="LoadImageFromFile"),
+            dict(type="LoadAnnotations"),
             dict(type="mmaerial.RandomSensor"),
             dict(type="mmaerial.RandomLight"),
             dict(type="mmaerial.ColourJitter", strength=0.75, grey=0),

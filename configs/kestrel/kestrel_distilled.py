@@ -30,3 +30,4 @@ train_dataloader = dict(
 env_cfg = dict(cudnn_benchmark=True)
 optim_wrapper = dict(optimizer=dict(lr=0.005))
 train_cfg = dict(max_iters=4500)
+auto_scale_lr = dict(base_batch_size=448)

@@ -12,6 +12,8 @@ train_dataloader = dict(
         crop=dict(size=192, angles="any", zoom=(0.7, 1.45), near_object=0.75, far_zoom=0.12),
         revisit=0.15,
         pipeline=[
+            dict(type="LoadImageFromFile"),
+            dict(type="LoadAnnotations"),
             dict(type="mmaerial.RandomCoarsen"),
             dict(type="mmaerial.ColourJitter"),
             dict(type="mmaerial.PackCropInputs"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from mmdet.structures import DetDataSample
+from mmdet.structures.bbox import get_box_tensor
 from mmengine.dataset import default_collate
 from mmengine.structures import InstanceData
 
@@ -25,8 +26,8 @@ def join_crops(crops: Sequence[dict]) -> dict:
     joined.set_field(zooms, "crop_zooms", field_type="metainfo")
     for name in ("gt_instances", "ignored_instances"):
         parts = [sample.get(name) for sample in samples]
-        fields = {key: torch.cat([part.get(key) for part in parts]) for key in parts[0].keys()}  # noqa: SIM118
-        images = torch.repeat_interleave(torch.tensor([len(part.bboxes) for part in parts]))
+        fields = {key: torch.cat([get_box_tensor(part.get(key)) for part in parts]) for key in parts[0].keys()}  # noqa: SIM118
+        images = torch.repeat_interleave(torch.tensor([len(part) for part in parts]))
         setattr(joined, name, InstanceData(**fields, images=images))
     pixels = default_collate([crop["inputs"].permute(1, 2, 0) for crop in crops])
     return {"inputs": pixels.permute(0, 3, 1, 2), "data_samples": [joined]}

@@ -2,26 +2,25 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from mmaerial.rasters import open_raster
+from mmaerial.formats import LabelledScene
 from mmaerial.rasters.raster import Raster
 
 _CROPS_FOR_EACH_DECODING = 32
 
 
 class SceneCache:
-    def __init__(self, images: Sequence[Path], bands: Sequence[int] | None, budget_bytes: float) -> None:
-        self._images, self._bands, self._budget = images, bands, budget_bytes
+    def __init__(self, scenes: Sequence[LabelledScene], bands: Sequence[int] | None, budget_bytes: float) -> None:
+        self._scenes, self._bands, self._budget = scenes, bands, budget_bytes
         self._held: OrderedDict[int, Raster] = OrderedDict()
         self._is_full = False
         self._requests_since_decoding = 0
 
     def __getitem__(self, scene: int) -> Raster:
         if scene not in self._held:
-            self._held[scene] = open_raster(self._images[scene], self._bands)
+            self._held[scene] = self._scenes[scene].open(self._bands)
             self._requests_since_decoding = 0
             while len(self._held) > 1 and sum(raster.nbytes for raster in self._held.values()) > self._budget:
                 self._held.popitem(last=False)

@@ -18,13 +18,23 @@ class FalseAlarmHook(Hook):
     def __init__(self, min_score: float = 0.25) -> None:
         self.min_score = min_score
 
+    def before_train(self, runner: Runner) -> None:
+        if _alarms(runner) is None:
+            runner.logger.info("Only CentreCellHead reports false alarms, so no crop will revisit one")
+
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
-        model = getattr(runner.model, "module", runner.model)
+        if (alarms := _alarms(runner)) is None:
+            return
         datasets = list(scene_datasets(runner.train_dataloader.dataset))
         sources = [source for sample in data_batch["data_samples"] for source in sample.get("crop_sources", [None])]
-        for source, (x, y, score) in zip(sources, model.bbox_head.worst_background.tolist(), strict=True):
+        for source, (x, y, score) in zip(sources, alarms.tolist(), strict=True):
             if score >= self.min_score and source:
                 image, to_scene = source
                 spot = Spot(to_scene @ (x, y, 1), 1 / math.hypot(*to_scene[:, 0]))
                 for dataset in datasets:
                     dataset.note_false_alarm(image, spot)
+
+
+def _alarms(runner: Runner) -> Any:
+    head = getattr(getattr(runner.model, "module", runner.model), "bbox_head", None)
+    return getattr(head, "worst_background", None)

@@ -16,11 +16,15 @@ class TileVisualizationHook(DetVisualizationHook):
     """Draws each tile's result on that tile. The stock hook would draw it on the corner of the whole scene."""
 
     def after_val_iter(self, runner: Runner, batch_idx: int, data_batch: dict, outputs: Sequence[Any]) -> None:
-        if self.draw and batch_idx % self.interval == 0:
+        if "tile" not in outputs[0]:
+            super().after_val_iter(runner, batch_idx, data_batch, outputs)
+        elif self.draw and batch_idx % self.interval == 0:
             self._draw(data_batch, outputs, runner.iter + batch_idx, None)
 
     def after_test_iter(self, runner: Runner, batch_idx: int, data_batch: dict, outputs: Sequence[Any]) -> None:
-        if self.draw:
+        if "tile" not in outputs[0]:
+            super().after_test_iter(runner, batch_idx, data_batch, outputs)
+        elif self.draw:
             folder = self.test_out_dir and Path(runner.work_dir, runner.timestamp, self.test_out_dir)
             self._draw(data_batch, outputs, batch_idx, folder)
 

@@ -8,6 +8,7 @@ from mmaerial.models.necks import HyperFeatureMap
 from mmaerial.models.overlaps import ChunkedOverlaps
 from mmaerial.models.preprocessor import CropPreprocessor
 from mmaerial.models.scout import Scout
+from mmaerial.models.tta import TurnsAndFlips
 
 __all__ = [
     "VGG16",
@@ -22,5 +23,6 @@ __all__ = [
     "ScoredRPNHead",
     "Scout",
     "ScoutedDetector",
+    "TurnsAndFlips",
     "ZFNet",
 ]

@@ -12,18 +12,14 @@ from mmengine.model import revert_sync_batchnorm
 
 from mmaerial.datasets.pixel_pipeline import fixed_input_size
 from mmaerial.datasets.scene_dataset import DEFAULT_TILING
+from mmaerial.engine import read_checkpoint
+from mmaerial.models import CentreCellHead
+from mmaerial.models.layers import DenseWaterfall
 from mmaerial.scenes.tile_detector import ModelSpec
 from mmaerial.utils.errors import InputError, blame
 
 _UNCAPPED = 100_000
-
-
-class _Inert:
-    """Stands in for whatever else a checkpoint pickles, such as MMEngine's log history."""
-
-    def __init__(self, *args: Any) -> None: ...
-
-    def __setstate__(self, state: Any) -> None: ...
+_TRIAL_SHAPE = (128, 128)
 
 
 def read_config(path: Path) -> Config:
@@ -32,16 +28,6 @@ def read_config(path: Path) -> Config:
     if "model" not in config or "test_dataloader" not in config:
         raise InputError(f"{path}: a config needs a `model` and a `test_dataloader`")
     return config
-
-
-def read_checkpoint(path: Path) -> dict:
-    """Its tensors and plain data. No code from the file runs, yet stock checkpoints open."""
-    with blame(path, "is not a readable checkpoint", Exception):
-        names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if _is_zip(path) else []
-        stand_ins: list[Any] = [(type("Inert", (_Inert,), {}), name) for name in names]
-        with torch.serialization.safe_globals(stand_ins), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return dict(torch.load(path, "cpu", weights_only=True))
 
 
 def load_model(config_path: Path, checkpoint_path: Path) -> tuple[Any, Config, ModelSpec]:
@@ -55,25 +41,30 @@ def load_model(config_path: Path, checkpoint_path: Path) -> tuple[Any, Config, M
     state = {name.removeprefix("module."): value for name, value in checkpoint.get("state_dict", checkpoint).items()}
     if hasattr(model, "scout") and not any(name.startswith("scout.") for name in state):
         model.scout = None  # trained without one, so it searches everywhere
+    for name, block in model.named_modules():
+        if isinstance(block, DenseWaterfall):
+            block.fit_to(state, f"{name}.")
     needed = {name: value for name, value in model.state_dict().items() if "num_batches_tracked" not in name}
     for name, value in needed.items():
         if getattr(state.get(name), "shape", None) != value.shape:
             raise InputError(f"{checkpoint_path}: does not fit {config_path}: {name} is missing or of another shape")
     model.load_state_dict({name: state[name] for name in needed}, strict=False)
-    return model.eval(), config, _spec(config, checkpoint.get("meta", {}), checkpoint_path)
+    model.eval()
+    if isinstance(head := getattr(model, "bbox_head", None), CentreCellHead):
+        with torch.no_grad(), blame(config_path, "its model cannot run", RuntimeError):
+            head.measure_strides(model.extract_feat(torch.zeros(1, 3, *_TRIAL_SHAPE)), _TRIAL_SHAPE)
+    return model, config, _spec(config, checkpoint.get("meta", {}), checkpoint_path)
 
 
 def test_dataset(config: Config) -> Any:
     """The settings of the test dataset, inside any wrappers."""
-    dataset = config.test_dataloader.dataset
-    while "pipeline" not in dataset:
-        dataset = dataset.get("dataset") or dataset["datasets"][0]
+    return _inner_dataset(config.test_dataloader.dataset)
+
+
+def _inner_dataset(dataset: Any) -> Any:
+    while dataset and (inner := dataset.get("dataset") or dataset.get("datasets")):
+        dataset = inner[0] if isinstance(inner, list | tuple) else inner
     return dataset
-
-
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"PK"
 
 
 def _lift_caps(test_cfg: Any) -> None:
@@ -85,6 +76,7 @@ def _lift_caps(test_cfg: Any) -> None:
 
 def _spec(config: Config, meta: dict, checkpoint_path: Path) -> ModelSpec:
     dataset = test_dataset(config)
+    training = _inner_dataset((config.get("train_dataloader") or {}).get("dataset")) or {}
     metainfo = dataset.get("metainfo") or {}
     trained = {key.lower(): value for key, value in meta.get("dataset_meta", meta).items()}
     classes = trained.get("classes") or metainfo.get("classes")
@@ -102,5 +94,7 @@ def _spec(config: Config, meta: dict, checkpoint_path: Path) -> ModelSpec:
         scale=dataset.get("scale", 1.0),
         object_length=dataset.get("object_length"),
         object_metres=dataset.get("object_metres"),
-        bands=tuple(dataset.get("bands") or ()) or None,
+        gsd=dataset.get("gsd"),
+        bands=tuple(dataset.get("bands") or training.get("bands") or ()) or None,
+        terms=config.get("weights_terms", ""),
     )

@@ -10,7 +10,6 @@ import numpy as np
 from numpy import random
 
 from mmaerial.rasters.raster import BLANK, Raster, Window, reduction_step
-from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
 
 _PROBED_SCALES = np.geomspace(1 / 8, 4, 101)
@@ -65,8 +64,12 @@ class Cropper:
         scale: float,
         usual_length: float = 1.0,
         spot: Spot | None = None,
+        ground: np.ndarray | None = None,
     ) -> Crop:
-        """Cut a random crop, around ``spot`` if given. ``usual_length`` is in scene pixels."""
+        """Cut a random crop, around ``spot`` if given. ``usual_length`` is in scene pixels.
+
+        A crop that would fall anywhere falls around the point ``ground``, if there is one.
+        """
         size = np.broadcast_to(self.size, 2)
         far_scale = self._far_scale(scale, spot)
         low, high = self.zoom
@@ -74,7 +77,7 @@ class Cropper:
         linear = self._random_turn() * crop_scale * self.stretch ** (random.uniform(-0.5, 0.5) * np.array([1, -1]))
         inverse = np.linalg.inv(linear)
 
-        focus = spot.point if spot else None
+        focus = spot.point if spot else ground
         if not spot and not labels.ignored.all() and random.random() < self.near_object / (3 if far_scale else 1):
             taught = np.flatnonzero(~labels.ignored)
             focus = labels.quads[taught[_random_object(labels.labels[taught])]].mean(0)
@@ -90,6 +93,10 @@ class Cropper:
         border = cv2.BORDER_REFLECT if far_scale else cv2.BORDER_CONSTANT
         pixels = _warped(raster, to_scene, size, reduction_step(crop_scale), border)
         return Crop(pixels, objects, to_scene, float(crop_scale / scale))
+
+    @property
+    def keeps_boxes_upright(self) -> bool:
+        return not isinstance(self.angles, str) and not any(angle % 90 for angle in self.angles)
 
     def is_far(self, zoom: Any) -> Any:
         """Whether a factor on a scene's scale lies clear of the range at which objects are taught."""
@@ -115,12 +122,16 @@ class Cropper:
         quads = ((objects.quads.reshape(-1, 2) - origin) @ linear.T).reshape(-1, 4, 2)
         if linear[0, 0] * linear[1, 1] < linear[0, 1] * linear[1, 0]:
             quads = quads[:, ::-1]  # a mirror turns clockwise corners anticlockwise
-        boxes = geometry.envelopes(quads)
+        return self.visible(replace(objects, quads=quads), size)
+
+    def visible(self, objects: Detections, size: np.ndarray) -> Detections:
+        """The objects that meet a picture of this width and height, with its slivers marked as ignored."""
+        boxes = objects.boxes
         sides = np.minimum(boxes[:, 2:], size) - np.maximum(boxes[:, :2], 0)
         seen = np.flatnonzero((sides[:, 0] > 0) & (sides[:, 1] > 0))
         visible = (sides[seen] / (boxes[seen, 2:] - boxes[seen, :2])).prod(1)
         ignored = objects.ignored[seen] | (visible < self.min_visible)
-        return Detections(quads[seen], objects.scores[seen], objects.labels[seen], ignored, objects.classes)
+        return Detections(objects.quads[seen], objects.scores[seen], objects.labels[seen], ignored, objects.classes)
 
 
 def _is_plausible(lengths: Any) -> Any:

@@ -3,6 +3,7 @@
 import os
 import runpy
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,9 +24,18 @@ def run_stock_tool(name: str) -> None:
     try:
         script = stock_tool(name)
         _adapt_to_cpu()
+        import_module("mmaerial.engine")  # whose loader opens stock checkpoints
+        _keep_load_from()
         runpy.run_path(str(script), run_name="__main__")
     except InputError as error:
         sys.exit(f"mmaerial: {error}")
+
+
+def _keep_load_from() -> None:
+    """``--resume`` clears ``load_from``, so one from ``--cfg-options`` is also given to ``PlainCheckpointHook``."""
+    for place, argument in reversed(list(enumerate(sys.argv))):
+        if argument.startswith("load_from="):
+            sys.argv.insert(place, argument.replace("load_from", "start_from", 1))
 
 
 def _adapt_to_cpu() -> None:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,8 @@ from mmengine.dataset import pseudo_collate
 from PIL import Image
 
 from mmaerial import InputError, config_path
-from mmaerial.datasets import SceneDataset, join_crops, scene_cache
+from mmaerial.datasets import SceneDataset, join_crops, scene_dataset
+from mmaerial.formats import LabelledScene, read_labels
 from mmaerial.rasters.raster import MemoryRaster, Patch
 from mmaerial.tiling.cropping import Cropper, Spot
 from tests.helpers import BlobDetector, as_detections, write_raster, write_yolo_set
@@ -33,7 +36,7 @@ def test_labels_stay_on_their_pixels_at_any_turn_and_scale(scale):
     whole = [crop for crop in crops if not crop.objects.ignored[0]]
     assert len(whole) > 3
     errors = []
-    for pixels, objects, to_scene in whole:
+    for pixels, objects, to_scene, _ in whole:
         y, x = np.nonzero(pixels[..., 0] > 127)
         centre = objects.quads[0].mean(0)
         errors.append(centre - [x.mean() + 0.5, y.mean() + 0.5])
@@ -80,14 +83,14 @@ def test_training_sees_images_as_detection_does(tmp_path, name):
 
 
 def test_a_set_that_does_not_fit_the_cache_is_not_decoded_for_every_crop(tmp_path, monkeypatch):
-    opened, open_raster = [], scene_cache.open_raster
-    monkeypatch.setattr(
-        scene_cache, "open_raster", lambda *arguments: opened.append(arguments[0]) or open_raster(*arguments)
+    opened, open_scene = [], LabelledScene.open
+    monkeypatch.setattr(LabelledScene, "open", lambda scene, bands: opened.append(scene) or open_scene(scene, bands))
+    dataset = SceneDataset(
+        str(write_yolo_set(tmp_path, [(128, 128)] * 8)), split="train", crop={"size": 8}, cache_gb=1.5e-4
     )
-    dataset = SceneDataset(str(write_yolo_set(tmp_path, [(128, 128)] * 8)), split="train", cache_gb=1.5e-4)
-    seen = {dataset[int(index)]["img_path"] for index in np.random.randint(len(dataset), size=1000)}
+    seen = {dataset[int(index)]["img_path"] for index in np.random.randint(len(dataset), size=4000)}
     assert len(seen) == 8
-    assert len(opened) < 40
+    assert len(opened) < 140
 
 
 def marked_scene(root):
@@ -144,3 +147,45 @@ def test_joined_crops_give_the_losses_of_separate_ones(tmp_path):
         return {name: loss.item() for name, loss in model(**model.data_preprocessor(batch, True), mode="loss").items()}
 
     assert losses(join_crops(crops)) == pytest.approx(losses(pseudo_collate(crops)))
+
+
+def test_indices_pick_whole_scenes(tmp_path):
+    root, tiling = str(write_yolo_set(tmp_path)), {"size": 80, "overlap": 16}
+    for indices, names in ((2, "01"), (-1, "3"), ([3, 1], "31")):
+        tiles = SceneDataset(root, split="val", test_mode=True, tiling=tiling, indices=indices)
+        assert "".join(tiles.get_data_info(n)["img_path"][-5] for n in range(len(tiles))) == "".join(
+            n * 4 for n in names
+        )
+
+
+@pytest.mark.parametrize("whole_scenes", [False, True])
+def test_a_test_items_labels_lie_on_its_pixels(tmp_path, whole_scenes):
+    marked_scene(tmp_path)
+    (tmp_path / "labels/train/0.txt").write_text("0 0.7 0.2 0.008 0.008")
+    settings = {"scale": 0.5, "tiling": {"size": 256, "overlap": 16}, "whole_scenes": whole_scenes}
+    dataset = SceneDataset(str(tmp_path), split="train", test_mode=True, pipeline=PIPELINE, **settings)
+    (item,) = [item for item in map(dataset.__getitem__, range(len(dataset))) if len(item["data_samples"].gt_instances)]
+    blobs = BlobDetector().blobs(item["inputs"].permute(1, 2, 0).numpy())
+    factor = item["data_samples"].get("scale_factor", [1])[0]
+    assert blobs.boxes == pytest.approx(item["data_samples"].gt_instances.bboxes.numpy() * factor, abs=0.01)
+
+
+def test_a_crops_source_and_zoom_follow_stock_transforms(tmp_path):
+    marked_scene(tmp_path)
+    moves = [{"type": "RandomFlip", "prob": 1.0}, {"type": "Resize", "scale_factor": 0.5}]
+    pipeline = [*moves, {"type": "mmaerial.PackCropInputs"}]
+    item = SceneDataset(str(tmp_path), split="train", crop={"size": 2400}, revisit=0.1, pipeline=pipeline)[0]
+    (centre,) = BlobDetector().blobs(item["inputs"].permute(1, 2, 0).numpy()).quads.mean(1)
+    assert item["data_samples"].crop_sources[0][1] @ [*centre, 1] == pytest.approx([700, 200], abs=2)
+    assert item["data_samples"].crop_zooms == [0.5]
+
+
+def test_nothing_is_taught_or_tested_outside_the_checked_area(tmp_path, monkeypatch):
+    marked_scene(tmp_path)
+    labels = read_labels(tmp_path, split="train")
+    labels = replace(labels, scenes=[labels.scenes[0].within(shapely.box(50, 50, 200, 200))])
+    monkeypatch.setattr(scene_dataset, "read_labels", lambda *_, **__: labels)
+    crops = SceneDataset(str(tmp_path), crop={"size": 64, "near_object": 0})
+    assert all((crops[0]["img"] == 0).any() for _ in range(20))
+    assert SceneDataset(str(tmp_path), crop={"size": 2400})[0]["img"].max() < 255
+    assert len(SceneDataset(str(tmp_path), test_mode=True, tiling={"size": 256, "overlap": 16})) == 1

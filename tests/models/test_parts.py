@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from mmaerial.engine import ConvMuon
 from mmaerial.models import VGG16, CentreCellHead, ChunkedOverlaps, HyperFeatureMap
 from mmaerial.models.dense_heads.assignment import assign_cells
-from mmaerial.models.dense_heads.box_loss import box_losses
+from mmaerial.models.dense_heads.box_loss import BoxPairs
 from tests.helpers import rectangle
 
 
@@ -68,7 +68,8 @@ def test_only_the_true_angle_fits_an_upright_label_at_every_turn(turn):
     def losses(angle):
         axis = (16 - 2.25) / (16 + 2.25) * np.array([np.cos(2 * angle), np.sin(2 * angle)])
         output = torch.tensor([[0, 0, np.log(4), np.log(1.5), *axis]], dtype=torch.float32)
-        return sum(box_losses(output, label, torch.tensor([False]))[1].values())
+        pairs = BoxPairs.of(output, label, torch.tensor([False]))
+        return 1 - pairs.ious() + pairs.axis_errors.abs()
 
     assert losses(in_source + turn) == pytest.approx(0, abs=1e-4)
     assert losses(in_source + turn + 0.3) > 0.2
@@ -120,3 +121,9 @@ def test_a_head_for_other_classes_starts_from_the_old_first_class():
     maps = [torch.randn(1, 4, 8, 8)]
     before, after = old(maps)[0][0], new(maps)[0][0]
     assert torch.allclose(after[:, [0, 5, 6]], before[:, [0, 2, 3]], atol=1e-6)
+
+
+def test_the_necks_init_cfg_reaches_both_projections():
+    neck = HyperFeatureMap((64, 128, 128), 128, init_cfg={"type": "Normal", "layer": "Conv2d", "std": 0.01})
+    neck.init_weights()
+    assert [layer.conv.weight.std().item() for layer in (neck.align[0], neck.concat)] == pytest.approx([0.01] * 2, 0.1)

@@ -3,9 +3,8 @@ import pytest
 import torch
 
 from mmaerial import Detector
-from tests.engine.test_training import trained_metrics
 from tests.helpers import write_yolo_set
-from tests.training import small_config
+from tests.training import small_config, trained_metrics
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 

@@ -9,10 +9,10 @@ import pytest
 import torch
 
 from mmaerial import Detector
+from mmaerial.engine import read_checkpoint
 from mmaerial.evaluation.curves import Curve
 from mmaerial.evaluation.matching import Comparison
 from mmaerial.formats import read_labels
-from mmaerial.predictors.checkpoints import read_checkpoint
 from mmaerial.workflows.stock_tools import stock_tool
 from tests.helpers import run, write_yolo_set
 from tests.training import logged, small_config

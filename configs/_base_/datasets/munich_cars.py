@@ -9,6 +9,6 @@ test_dataloader = val_dataloader
 train_dataloader["batch_size"] = 1
 train_dataloader["dataset"].update(
     crop=dict(size=(702, 624), angles=(45, 135, 225, 315), mirror=False, near_object=1.0),
-    pipeline=[dict(type="LoadAnnotations"), dict(type="PackDetInputs")],
+    pipeline=[dict(type="LoadImageFromFile"), dict(type="LoadAnnotations"), dict(type="PackDetInputs")],
 )
 val_dataloader["dataset"].update(tiling=dict(size=702, overlap=96))

@@ -7,6 +7,7 @@ train_dataloader = dict(
         type="mmaerial.SceneDataset",
         split="train",
         pipeline=[
+            dict(type="LoadImageFromFile"),
             dict(type="LoadAnnotations"),
             dict(type="mmaerial.ColourJitter"),
             dict(type="PackDetInputs"),
@@ -21,6 +22,7 @@ val_dataloader = dict(
         type="mmaerial.SceneDataset",
         split="val",
         test_mode=True,
+        whole_scenes=True,
         tiling=dict(size=640, overlap=96),
         # DetInferencer and SAHI look for the first two steps by name.
         pipeline=[
@@ -31,5 +33,6 @@ val_dataloader = dict(
     ),
 )
 test_dataloader = val_dataloader
+tta_pipeline = val_dataloader["dataset"]["pipeline"]
 val_evaluator = dict(type="mmaerial.SceneMetric")
 test_evaluator = val_evaluator

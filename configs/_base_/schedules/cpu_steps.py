@@ -8,3 +8,4 @@ param_scheduler = [
     dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=100),
     dict(type="PolyLR", power=1.0, eta_min=1e-5, by_epoch=False),
 ]
+auto_scale_lr = dict(enable=False, base_batch_size=16)

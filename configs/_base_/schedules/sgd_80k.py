@@ -9,3 +9,4 @@ param_scheduler = [
     dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=100),
     dict(type="MultiStepLR", milestones=[60000], by_epoch=False),
 ]
+auto_scale_lr = dict(enable=False, base_batch_size=1)

@@ -1,11 +1,20 @@
 """Which cells of a map answer for which objects. Time and memory grow with objects plus cells."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 # In cells: how far from an object's centre a cell may lie, as a share of the object's length.
 _REACH, _LEAST_REACH, _MOST_REACH = 0.3, 0.8, 1.5
+_USUAL_LENGTH = 3  # in cells
 _AROUND = torch.cartesian_prod(torch.arange(-1, 3), torch.arange(-1, 3))
+
+
+def assign_levels(rects: Tensor, strides: Sequence[int]) -> Tensor:
+    """Give each object, in pixels, to the level on which its length is nearest to a few cells."""
+    lengths = rects[:, 2:4].amax(1, keepdim=True) / rects.new_tensor(strides)
+    return (lengths / _USUAL_LENGTH).log().abs().argmin(1)
 
 
 def assign_cells(rects: Tensor, images: Tensor, height: int, width: int) -> tuple[Tensor, Tensor]:
@@ -27,7 +36,7 @@ def assign_cells(rects: Tensor, images: Tensor, height: int, width: int) -> tupl
 
     objects = near.nonzero()[:, 0]
     flat = ((images[:, None] * height + y) * width + x)[near]
-    order = (flat.double() * 2 * _MOST_REACH + distances[near]).argsort()
+    order = (flat * 2**22 + (distances[near] * 2**21).long()).argsort()  # by cell, then distance; `mps` has no float64
     flat, objects = flat[order], objects[order]
     nearest = flat.diff(prepend=flat.new_full((1,), -1)) > 0
     return flat[nearest], objects[nearest]

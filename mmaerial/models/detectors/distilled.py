@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import torch
 from mmdet.models import SingleStageDetector
 from mmdet.models.utils import unpack_gt_instances
 from mmdet.registry import MODELS as MMDET_MODELS
 from torch import Tensor
+from torch.nn import functional as F
 
-from mmaerial.models.dense_heads.score_loss import quality_focal_errors
 from mmaerial.registry import MODELS
 
 
@@ -18,7 +19,7 @@ class DistilledDetector(SingleStageDetector):
     The teacher runs only in training, so the checkpoint also fits the same config without one.
 
     Args:
-        teacher: a detector. Both have a ``CentreCellHead``, of one stride and one set of classes.
+        teacher: a detector. Both have a ``CentreCellHead``, with the same strides and one set of classes.
         **student: as for ``SingleStageDetector``.
     """
 
@@ -28,19 +29,23 @@ class DistilledDetector(SingleStageDetector):
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list) -> dict[str, Tensor]:
         instances, ignored, metas = unpack_gt_instances(batch_data_samples)
-        (output,), (lesson,) = self._forward(batch_inputs)[0], self.teacher._forward(batch_inputs)[0]
-        teachers_losses = self.teacher.bbox_head.loss_by_feat([lesson], instances, metas, ignored)
+        outputs, lessons = self._forward(batch_inputs)[0], self.teacher._forward(batch_inputs)[0]
+        teachers_losses = self.teacher.bbox_head.loss_by_feat(lessons, instances, metas, ignored)
         return {
-            **self.bbox_head.loss_by_feat([output], instances, metas, ignored),
+            **self.bbox_head.loss_by_feat(outputs, instances, metas, ignored),
             "loss_teacher": sum(teachers_losses.values()),
-            "loss_imitation": _imitation_loss(output, lesson.detach(), self.bbox_head.num_classes),
+            "loss_imitation": _imitation_loss(_cells(outputs), _cells(lessons).detach(), self.bbox_head.num_classes),
         }
+
+
+def _cells(levels: list[Tensor]) -> Tensor:
+    return torch.cat([level.flatten(2) for level in levels], 2)
 
 
 def _imitation_loss(output: Tensor, lesson: Tensor, class_count: int) -> Tensor:
     """Scores everywhere, and boxes where the teacher sees an object."""
     logits, wanted = output[:, :class_count], lesson[:, :class_count].sigmoid()
-    scores = quality_focal_errors(logits, wanted)
+    scores = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none") * (logits.sigmoid() - wanted).square()
     weights = wanted.amax(1, keepdim=True).square()
     boxes = weights * (output[:, class_count:] - lesson[:, class_count:]).abs()
     return (2 * scores.sum() + 0.5 * boxes.sum()) / weights.sum().clamp(min=len(output))

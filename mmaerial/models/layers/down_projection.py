@@ -8,11 +8,11 @@ from mmaerial.models.layers.conv import conv_norm
 class DownProjection(nn.Module):
     """Halve the map, enlarge it again, and add a halved copy of what that round trip got wrong."""
 
-    def __init__(self, in_channels: int, channels: int) -> None:
+    def __init__(self, in_channels: int, channels: int, norm_cfg: dict | None) -> None:
         super().__init__()
-        self.down = conv_norm(in_channels, channels, 4, stride=2)
+        self.down = conv_norm(in_channels, channels, 4, norm_cfg, stride=2)
         self.up = nn.ConvTranspose2d(channels, in_channels, 4, 2, 1)
-        self.correct = conv_norm(in_channels, channels, 4, stride=2)
+        self.correct = conv_norm(in_channels, channels, 4, norm_cfg, stride=2)
 
     def forward(self, x: Tensor) -> Tensor:
         low = self.down(x)

@@ -45,6 +45,8 @@ class HyperFeatureMap(BaseModule):
         self.sums = "sum" in fusions
         self.align = nn.ModuleList(nn.Identity() if size == out_channels else projection(size) for size in in_channels)
         self.concat = projection(out_channels * len(in_channels)) if "concat" in fusions else None
+        if self.concat is not None and init_cfg:
+            self.concat.is_init = True  # or MMEngine would run its Kaiming initialisation after `init_cfg`
 
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor]:
         size = inputs[self.out_level].shape[2:]
