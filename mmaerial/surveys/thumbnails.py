@@ -18,7 +18,7 @@ def grey_thumbnail(raster: Raster, side: int) -> np.ndarray:
 
 
 def corners_in(thumbnail: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """ORB features, as ``CORNER`` records in the pixels of a photo of this width and height."""
+    """ORB features, the strongest first, as ``CORNER`` records in the pixels of a photo of this width and height."""
     # Neighbours are taken from about one height, so one level of the pyramid is enough.
     orb = cv2.ORB.create(_CORNERS, nlevels=1, edgeThreshold=16, fastThreshold=12)
     keypoints, descriptors = orb.detectAndCompute(thumbnail, None)  # type: ignore[call-overload]
@@ -26,4 +26,4 @@ def corners_in(thumbnail: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if keypoints:
         corners["pixel"] = (np.array(cv2.KeyPoint.convert(keypoints)) + 0.5) * size / thumbnail.shape[::-1]
         corners["descriptor"] = descriptors
-    return corners
+    return corners[np.argsort([-keypoint.response for keypoint in keypoints], kind="stable")]

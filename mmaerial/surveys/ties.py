@@ -13,6 +13,7 @@ GPS_ERROR = 2.5  # metres, along each axis
 _NEAREST_RATIO = 0.85  # Lowe's test, which drops the corners of look-alike cars and bays
 _FIT_PIXELS = 3.0  # of a thumbnail
 _LEAST_CORNERS, _LEAST_VEHICLES = 8, 3
+_STRONGEST, _PLENTY, _LEVEL_SHARE = 140, 20, 0.75
 _FIT_METRES = 0.8
 _LEAST_SPAN = 0.12  # of a photo. The corners of one car fit those of any other
 _MOST_TURN, _MOST_GROWTH = np.radians(20), np.log(1.3)  # between two photos as their tags place them
@@ -46,7 +47,15 @@ def thumbnail_metres(camera: Camera) -> float:
 
 
 def picture_ties(first: Camera, second: Camera, corners: np.ndarray, other_corners: np.ndarray) -> Ties | None:
-    """It trusts neither yaw nor height."""
+    """It trusts neither yaw nor height. The strongest corners are tried first, at a quarter of the cost."""
+    ties = _corner_ties(first, second, corners[:_STRONGEST], other_corners[:_STRONGEST])
+    # Many that do not fit mean a roof, a hill or a poor lens, where it takes all of them to follow the ground.
+    if ties and ties.fit.sum() >= max(_PLENTY, _LEVEL_SHARE * len(ties.fit)):
+        return ties
+    return _corner_ties(first, second, corners, other_corners)
+
+
+def _corner_ties(first: Camera, second: Camera, corners: np.ndarray, other_corners: np.ndarray) -> Ties | None:
     if min(len(corners), len(other_corners)) < _LEAST_CORNERS:
         return None
     distances, nearest = cv2.batchDistance(
@@ -107,7 +116,7 @@ def _fitted(
     if len(pixels) < least:
         return None
     source, target = second.to_ground(other_pixels) - second.position, first.to_ground(pixels) - first.position
-    matrix, inliers = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=tolerance, maxIters=500)
+    matrix, inliers = cv2.estimateAffinePartial2D(source, target, None, cv2.RANSAC, tolerance, 500, refineIters=1)
     if matrix is None or inliers.sum() < least:
         return None
     fit, factor, shift = inliers[:, 0] > 0, complex(*matrix[:, 0]), complex(*matrix[:, 2])
