@@ -25,12 +25,6 @@ def survey(images: Iterable[tuple[Location, Detections, View]]) -> list[Surveyed
 
         groups = [*visits.of_located(located), *visits.of_lookalikes(others, lookalikes)]
     _number(surveyed, groups)
-
-    # A photo that could not be placed probably shows the flight's vehicles again.
-    flown = {image.visit for image in located if image.placement and image.view.camera}
-    for image in surveyed:
-        if not image.placement and image.visit in flown:
-            image.visit = f"{image.visit or 'undated'} (not placed)"
     return surveyed
 
 

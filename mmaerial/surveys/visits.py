@@ -140,7 +140,7 @@ def _fly(flight: Group, plane: LocalPlane) -> None:
         photo.date = photo.visit = date
         if result:
             camera, vehicles, photo.is_best = result
-            photo.placement, photo.vehicles = camera and PhotoPlacement(camera, plane), vehicles + 1
+            photo.placement, photo.vehicles = PhotoPlacement(camera, plane) if camera else None, vehicles + 1
     flight[:] = list(compress(flight, results))
 
 

@@ -150,12 +150,21 @@ def test_a_hovering_drone(tmp_path, ground, cars, random, changes):
     assert all(("height" in image.lacks) == (image.placement is None) == bool(changes) for image in surveyed)
 
 
-def test_a_photo_that_cannot_be_placed_is_not_added_to_the_flight(tmp_path, ground, cars, random):
+def test_a_photo_that_cannot_be_placed_says_why_and_leaves_the_flight_alone(tmp_path, ground, cars, random):
     images = photographed(tmp_path, ground, SPARSE_SHOTS, cars, random)
     lacking = photographed(tmp_path / "more", ground, SHOTS[24:25], cars, random, GimbalPitchDegree=None)
     surveyed = survey(images + lacking)
-    assert counts_by_visit(surveyed) == {"2025-05-04": len(cars), "2025-05-04 (not placed)": len(lacking[0][1])}
+    assert count(surveyed[:-1]) == len(cars)
     assert surveyed[-1].placement is None and "gimbal" in surveyed[-1].lacks
+
+
+@pytest.mark.parametrize("step", [0, 10], ids=["one point", "one line"])
+def test_blank_photos_with_exact_tags(tmp_path, ground, step):
+    shots = [replace(SHOTS[0], east=step * number, size=(8, 6)) for number in range(6)]
+    paths = [shot.save(tmp_path / f"{n}.jpg", np.zeros((6, 8, 3), np.uint8), ground) for n, shot in enumerate(shots)]
+    surveyed = survey((path, Detections(scene=Scene(8, 6)), drawn.stored_view(path)) for path in paths)
+    middles = np.array([image.placement.to_degrees(np.array([4.0, 3.0])) for image in surveyed])
+    assert ground.projection(*middles.T)[0] == pytest.approx(step * np.arange(6), abs=0.02)
 
 
 @needs_real_data

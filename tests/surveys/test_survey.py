@@ -14,7 +14,7 @@ import shapely
 from mmaerial import Detector
 from mmaerial.surveys.dates import capture_time
 from mmaerial.surveys.survey import survey
-from tests.helpers import BlobDetector, save
+from tests.helpers import UTM, BlobDetector, save, write_raster
 from tests.surveys import drawn
 from tests.surveys.drawn import assert_each_once, count
 from tools.benchmarks.simulation import quarters, write_sheet
@@ -64,6 +64,15 @@ def test_sheets_in_any_crs_and_resolution(tmp_path, ground, cars, declared):
     assert_each_once(sheets, ground, cars)
     turned = shapely.transform(sheets[3].footprint, ground.projection, interleaved=False)
     assert turned.area == pytest.approx(110 * 85, rel=0.02)
+
+
+@pytest.mark.parametrize("crs", [UTM["crs"], None])
+def test_sheets_among_which_one_is_void(tmp_path, ground, cars, crs):
+    paths = []
+    for left, picture in ((0, ground.picture[:, :600]), (400, ground.picture[:, 400:]), (300, ground.picture[:99] * 0)):
+        transform = UTM["transform"] * rasterio.Affine.translation(left, 0)
+        paths.append(write_raster(tmp_path / f"{left}.tif", picture, crs=crs, transform=transform, nodata=0))
+    assert count(surveyed(paths)) == len(cars)
 
 
 def test_sheets_whose_georeferencing_differs_by_most_of_a_bay(tmp_path, ground, cars):
