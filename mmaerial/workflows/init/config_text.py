@@ -3,32 +3,39 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mmaerial.workflows.init.schedule import Schedule
-from mmaerial.workflows.init.sizing import Sizing
-from mmaerial.workflows.init.splits import Survey
+from mmaerial.workflows.init.plan import Plan
 
 BASES = {
     "kestrel": "kestrel/kestrel_finetune.py",
+    "kestrel-open": "kestrel/kestrel-open_finetune.py",
     "darnet": "darnet/darnet_dota-vehicles.py",
     "hfm-rcnn": "hfm_rcnn/hfm-rcnn_dota-vehicles.py",
 }
+_TRUE_COLOURS = """# Colour may be what tells these objects apart, so the channels are not shuffled.
+_steps = _base_.train_dataloader.dataset.pipeline
+train_dataloader["dataset"]["pipeline"] = [step for step in _steps if "RandomSensor" not in step["type"]]
+"""
 
 
-def config_text(
-    survey: Survey, sizing: Sizing, schedule: Schedule | None, model: str, left_out: Path | None, held_out: Path | None
-) -> str:
+def config_text(plan: Plan, left_out: Path | None, held_out: Path | None) -> str:
     """``left_out`` lists images not to train on, and ``held_out`` those to validate on."""
+    survey, sizing, schedule, model = plan.survey, plan.sizing, plan.schedule, plan.model
     classes = survey.train.classes
-    data = {
+    data: dict[str, object] = {
         "data_root": str(survey.train.root.absolute()),
         "format": survey.format,
         "metainfo": {"classes": classes},
         "scale": sizing.scale,
         "object_length": sizing.object_length,
+        "object_metres": plan.ground_size and plan.ground_size.object_metres,
     }
+    if plan.ground_size and not sizing.object_length:
+        data["gsd"] = plan.ground_size.gsd
+    if plan.bands:
+        data["bands"] = plan.bands
     crop: dict[str, object] = {"size": sizing.crop}
     head: dict[str, object] = {"num_classes": len(classes)}
-    if model == "kestrel" and not (sizing.is_elongated or survey.train.is_oriented):
+    if model.startswith("kestrel") and not (sizing.is_elongated or survey.train.is_oriented):
         # Round and square things show no angle in an upright label.
         head["oriented"], crop["angles"] = False, (0, 90, 180, 270)
     if sizing.object_length is None:
@@ -39,17 +46,19 @@ def config_text(
         network = {"rpn_head": {"anchor_generator": anchors}, "roi_head": network}
 
     train: dict[str, object] = {"split": survey.splits[0], "crop": crop}
-    val: dict[str, object] = {"split": survey.splits[1], "tiling": {"overlap": sizing.overlap}, "object_metres": None}
-    if left_out:
-        train["options"] = {"without": str(left_out.absolute())}
-    if held_out:
-        val["options"] = {"only": str(held_out.absolute())}
+    val: dict[str, object] = {"split": survey.splits[1], "tiling": {"overlap": sizing.overlap}}
+    for part, key, listing in ((train, "without", left_out), (val, "only", held_out)):
+        if options := {**survey.options, **({key: str(listing.absolute())} if listing else {})}:
+            part["options"] = options
     tuning = ""
     if schedule:
         tuning = (
             f"# The bundled model {'already finds' if schedule.is_familiar else 'does not know'} these objects.\n"
-            f"train_cfg = dict(max_iters={schedule.steps})\noptim_wrapper = dict(optimizer=dict(lr={schedule.rate}))\n"
+            f"train_cfg = dict(max_iters={schedule.steps})\n"
+            f"optim_wrapper = dict(optimizer=dict(lr={schedule.learning_rate}))\n"
         )
+    if schedule and not (schedule.is_familiar and len(classes) == 1):
+        tuning += _TRUE_COLOURS
     settings = "".join(f"    {key}={_literal(value)},\n" for key, value in data.items())
     return f"""_base_ = [__import__("mmaerial").config_path("{BASES[model]}")]
 

@@ -35,7 +35,7 @@ class Sizing:
             for scene, length in zip(labels.scenes, usual, strict=True)
         ]
         objects = Detections.concatenate(parts)
-        objects = objects[objects.rects[:, 3] > 0]
+        objects = objects[(objects.rects[:, 3] > 0) & ~objects.ignored]
         lengths, widths = objects.rects[:, 2:4].T
         short, long = np.percentile(lengths, [5, 99])
         target = round(_USUAL_LENGTH[stride] * min(2, max(1, _SHORTEST_SHARE / short)))

@@ -2,13 +2,16 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from mmdet.registry import DATASETS
 from mmengine import Config, init_default_scope
 
-from mmaerial.formats import LabelledScene, LabelSet, read_labels
+from mmaerial.formats import LabelledScene, LabelSet, dota, read_labels
+from mmaerial.rasters.raster import Window
 from mmaerial.workflows.init.schedule import Schedule
-from tests.helpers import save, write_yolo_set
+from tests.helpers import UTM, as_detections, painted, rectangle, save, write_raster, write_yolo_set
 
 
 def datasets(config):
@@ -40,6 +43,8 @@ def test_sizes_follow_the_objects_and_whole_scenes_are_held_out(cli, frames, mod
     length = 48 if model == "hfm-rcnn" else 24
     assert train.scales[0] * 100 == pytest.approx(length, rel=0.1)
     assert config.test_dataloader.dataset.tiling.overlap >= length
+    steps = [step["type"] for step in config.train_dataloader.dataset.pipeline]
+    assert steps and "mmaerial.RandomSensor" not in steps
     if model == "hfm-rcnn":
         assert all(20 < side < 40 for side in config.model.rpn_head.anchor_generator.scales)
     assert Path(f"{model}_set_samples.jpg").exists()
@@ -79,4 +84,62 @@ def test_names_stay_text_in_the_config(cli, frames):
 def test_vehicles_are_fine_tuned_more_gently_than_other_things(tmp_path, frames, car_parks):
     picture, cars = car_parks
     vehicles = LabelSet(tmp_path, cars.classes, [LabelledScene(save(tmp_path / "a.jpg", picture), cars, True)])
-    assert Schedule.of(vehicles).rate < Schedule.of(replace(vehicles, scenes=read_labels(frames).scenes)).rate
+    assert (
+        Schedule.of(vehicles).learning_rate
+        < Schedule.of(replace(vehicles, scenes=read_labels(frames).scenes)).learning_rate
+    )
+
+
+@pytest.fixture
+def mosaic(tmp_path):
+    """One georeferenced image, in whose fourth band alone the bars show."""
+    bars = [rectangle(40 + 60 * x, 40 + 60 * y, 32, 12, x + y) for x in range(10) for y in range(4)]
+    pixels = np.dstack([np.full((260, 620, 3), 20, np.uint8), painted(620, 260, bars, background=20)[..., :1]])
+    image = write_raster(tmp_path / "ortho.tif", pixels, photometric="minisblack", **UTM)
+    dota.write(tmp_path / "site", [LabelledScene(image, as_detections(bars, classes=["boat"]))], ["boat"])
+    return image, bars
+
+
+@pytest.mark.parametrize("from_map", [False, True])
+def test_one_mosaic_is_split_by_area(cli, tmp_path, mosaic, from_map):
+    image, bars = mosaic
+    if from_map:
+        import geopandas
+
+        on_map = geopandas.GeoSeries(bars, crs=UTM["crs"]).affine_transform(UTM["transform"].to_shapely())
+        on_map.to_file(tmp_path / "site.gpkg")
+    data = ("site.gpkg", "--images", image) if from_map else ("site",)
+    status, out, error = cli("init", *data, "--model", "darnet", "--bands", 4)
+    assert status == 0 and "held out by area" in out, error
+    config = Config.fromfile("darnet_site.py")
+    assert config.test_dataloader.dataset.bands == config.train_dataloader.dataset.bands == (4,)
+
+    train, val = datasets(config)
+    (trained,), (validated,) = train.scenes, val.scenes
+    assert (len(trained.objects), len(validated.objects)) in ((32, 8), (30, 10))
+    assert trained.checked.intersection(validated.checked).area < 1
+    assert trained.checked.area + validated.checked.area == pytest.approx(620 * 260)
+    shown = [scene.open([4]).read(Window(0, 0, 620, 260)).pixels[..., 0] == 255 for scene in (trained, validated)]
+    assert [cv2.connectedComponents(mask.view(np.uint8))[0] - 1 for mask in shown] == [
+        len(trained.objects),
+        len(validated.objects),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "names", "options", "metres"),
+    [
+        ("site", "", (), 4),
+        ("set", "red\nblue", ("--gsd", 0.1), 10),
+        ("set", "Car\nbus", (), 4.6),
+        ("set", "a\nb", (), None),
+    ],
+)
+def test_the_config_knows_the_objects_size_on_the_ground(cli, frames, mosaic, source, names, options, metres):
+    (frames / "classes.txt").write_text(names)
+    out = cli("init", source, "--model", "darnet", "--out", "a.py", *options)[1]
+    dataset = Config.fromfile("a.py").test_dataloader.dataset
+    assert dataset.object_metres == (metres and pytest.approx(metres, rel=0.05))
+    if metres:
+        assert dataset.gsd == pytest.approx(0.125 if source == "site" else metres / 100, rel=0.05)
+    assert ("run `init` with these images' --gsd" in out) == (metres is None)
