@@ -23,7 +23,7 @@ class NoLabels(InputError):
 
 @dataclass(frozen=True)
 class LabelledScene:
-    """An image with its ground truth or detections, and perhaps the zone that each lies in.
+    """An image with its ground truth or detections.
 
     Attributes:
         oriented: false where the objects are upright boxes around things at any angle.
@@ -35,7 +35,6 @@ class LabelledScene:
     image: Path
     objects: Detections
     oriented: bool = True
-    zones: list[str] | None = None
     crowds: bool = field(default=False, kw_only=True)
     extents: np.ndarray | None = field(default=None, kw_only=True)
     checked: shapely.Geometry | None = field(default=None, kw_only=True)

@@ -9,7 +9,7 @@ from mmdet.registry import DATASETS
 from mmengine import Config, init_default_scope
 
 from mmaerial.formats import LabelledScene, LabelSet, dota, read_labels
-from mmaerial.rasters.raster import Window
+from mmaerial.rasters.raster import BLANK, Window
 from mmaerial.workflows.init.schedule import Schedule
 from tests.helpers import UTM, as_detections, painted, rectangle, save, write_raster, write_yolo_set
 
@@ -124,6 +124,20 @@ def test_one_mosaic_is_split_by_area(cli, tmp_path, mosaic, from_map):
         len(trained.objects),
         len(validated.objects),
     ]
+    assert train[0]["inputs"].shape[0] == val[0]["inputs"].shape[0] == 3
+
+
+def test_what_was_not_checked_is_in_no_training_crop(tmp_path):
+    pixels = np.zeros((200, 600, 3), np.uint8)
+    pixels[:, 204:] = 255
+    car = as_detections([rectangle(150, 100, 30, 12)])
+    dota.write(tmp_path / "set", [LabelledScene(save(tmp_path / "a.png", pixels), car)], ["car"])
+    (tmp_path / "only.txt").write_text("images/a.png\tPOLYGON ((0 0, 200 0, 200 200, 0 200, 0 0))\n")
+    init_default_scope("mmdet")
+    settings = {"options": {"only": tmp_path / "only.txt"}, "pipeline": [{"type": "PackDetInputs"}]}
+    dataset = DATASETS.build({"type": "mmaerial.SceneDataset", "data_root": str(tmp_path / "set"), **settings})
+    crops = [dataset[0]["inputs"] for _ in range(30)]
+    assert {(int(crop.min()), int(crop.max()) <= BLANK) for crop in crops} == {(0, True)}
 
 
 @pytest.mark.parametrize(
