@@ -54,9 +54,16 @@ train_cfg = dict(max_iters={steps})
 
 def runner_for(config, folder=None, **changes):
     """``changes`` are as for ``--cfg-options``."""
-    settings = Config.fromfile(config)
+    settings = Config.fromfile(config, format_python_code=False)
     settings.merge_from_dict({"work_dir": str((folder or config.parent) / "work"), "log_level": "ERROR", **changes})
     return Runner.from_cfg(settings)
+
+
+def in_process(monkeypatch, folder):
+    """For running a stock script here. Tidying the config that it logs would take longer than the run."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("LOCAL_RANK", "0")
+    monkeypatch.setattr("mmengine.config.config.FormatCode", lambda text, **_: (text, False))
 
 
 def trained_metrics(config, **changes):

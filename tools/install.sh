@@ -9,6 +9,8 @@ cd "$(dirname "$0")/.."
 python="$venv/bin/python"
 mmcv=2.1.0
 
+"${PYTHON:-python3}" -c 'import sys; sys.version_info[:2] in ((3, 11), (3, 12)) or sys.exit(
+    "MMCV builds only on Python 3.11 and 3.12; choose one, as in PYTHON=python3.12")'
 "${PYTHON:-python3}" -m venv "$venv"
 "$python" -m pip install --quiet "$@"
 
@@ -21,7 +23,7 @@ if ! compgen -G "$wheels/*.whl" > /dev/null; then
 fi
 "$python" -m pip install --quiet "$wheels"/*.whl
 
-# MMEngine brings OpenCV's desktop build, which needs libGL. The headless one, laid over it, needs none.
+# A later install may have put OpenCV's desktop build, which needs libGL, over the headless one.
 if ! "$python" -c 'import cv2' 2> /dev/null; then
     opencv=$("$python" -c 'from importlib.metadata import version; print(version("opencv-python-headless"))')
     "$python" -m pip install --quiet --force-reinstall --no-deps "opencv-python-headless==$opencv"

@@ -15,8 +15,13 @@ _INSTALL_EXTRA = 'pip install ".[train]"   # in the mmaerial checkout'
 # Each runs in a process of its own, as a broken binary can crash the interpreter. What it prints is reported.
 _DETECTION = (
     (
+        "OpenCV",
+        "import cv2; print(cv2.__version__)",
+        'pip install --force-reinstall --no-deps "opencv-python-headless<4.13"   # the desktop build needs libGL',
+    ),
+    (
         "rasters",
-        "import rasterio, cv2; print('GDAL', rasterio.__gdal_version__, 'and OpenCV', cv2.__version__)",
+        "import rasterio; print('GDAL', rasterio.__gdal_version__)",
         _INSTALL_CORE,
     ),
     (
@@ -70,6 +75,9 @@ def findings() -> Iterator[Finding]:
     if {"mmdet", "onedl-mmdetection"} <= installed:
         mend = f"pip uninstall -y mmdet onedl-mmdetection && {_INSTALL_EXTRA}"
         yield Finding("MMDetection", "two distributions have overwritten each other", mend, True)
+    if sys.version_info >= (3, 13):
+        mend = "make the environment with Python 3.11 or 3.12"
+        yield Finding("Python", "MMCV, which training needs, does not build on this version", mend, trains)
     for checks, is_needed in ((_DETECTION, True), (_TRAINING, trains), (_OPTIONAL, False)):
         for name, code, mend in checks:
             run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, errors="replace")

@@ -2,20 +2,9 @@ import socket
 
 import pytest
 import torch
-from mmengine import Config
-from mmengine.runner import Runner
 
-from mmaerial.workflows.stock_tools import stock_tool
 from tests.helpers import run, write_yolo_set
-from tests.training import logged, small_config
-
-
-def trained_metrics(config, **changes):
-    settings = Config.fromfile(config)
-    settings.merge_from_dict({"work_dir": str(config.parent / "work"), "log_level": "ERROR", **changes})
-    runner = Runner.from_cfg(settings)
-    runner.train()
-    return runner.val()
+from tests.training import logged, runner_for, small_config, trained_metrics
 
 
 @pytest.mark.upstream
@@ -26,9 +15,9 @@ def test_hfm_faster_rcnn_overfits(tmp_path):
     assert trained_metrics(config)["scene/mAP50_area"] > 0.9
 
 
-def test_kestrel_learns_angles_from_upright_labels(tmp_path):
+def test_kestrel_learns_angles_from_upright_labels(tmp_path, cli):
     outlines = write_yolo_set(tmp_path / "outlines", count=16, lengths=(26, 36), oriented=True)
-    run("mmaerial", "convert", outlines, tmp_path / "upright.voc", "--split", "train")
+    cli("convert", outlines, tmp_path / "upright.voc", "--split", "train")
     config = small_config(
         tmp_path, "kestrel/kestrel_dota-vehicles.py", outlines, 500, batch=8, crop="size=64, far_zoom=0"
     )
@@ -46,14 +35,15 @@ def test_two_cpu_ranks_validate_as_one_does(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     two = run("mim", "train", "mmaerial", config, "--launcher", "pytorch", "--gpus", 2, "--port", port, cwd=tmp_path)
-    one = run("python", stock_tool("test"), config, tmp_path / "work_dirs/mine/iter_70.pth", cwd=tmp_path)
+    one = runner_for(config, load_from=str(tmp_path / "work_dirs/mine/iter_70.pth")).test()["scene/mAP50_area"]
     assert "GPU number: 2" in two
-    assert 0.05 < logged(two, "scene/mAP50_area") == logged(one, "scene/mAP50_area") < 1
+    assert 0.05 < logged(two, "scene/mAP50_area") == round(one, 4) < 1
 
 
 def test_the_papers_schedule_runs_by_epochs_with_loader_processes(tmp_path):
     data = write_yolo_set(tmp_path / "set", [(64, 64)], lengths=(20, 30))
     changes = {"model.backbone.depths": (1, 1, 1), "train_cfg.max_epochs": 2, "train_dataloader.dataset.crop.size": 64}
+    changes |= {"model.backbone.channels": (16, 16, 16), "model.bbox_head": {"in_channels": 16, "channels": (16,)}}
     for loader in ("train_dataloader", "val_dataloader"):
         scenes = {"data_root": str(data), "format": "yolo", "rename": {"red": "small-vehicle"}}
         changes |= {f"{loader}.dataset.{key}": value for key, value in scenes.items()}

@@ -13,7 +13,6 @@ from mmaerial.engine import read_checkpoint
 from mmaerial.evaluation.curves import Curve
 from mmaerial.evaluation.matching import Comparison
 from mmaerial.formats import read_labels
-from mmaerial.workflows.stock_tools import stock_tool
 from tests.helpers import run, write_yolo_set
 from tests.training import logged, small_config
 
@@ -58,26 +57,8 @@ def test_mim_test_gives_the_same_ap_and_draws_tiles(trained, tmp_path):
     assert len(list((tmp_path / "shown").iterdir())) == 4 * 4
 
 
-def test_the_stock_test_script_gives_the_same_ap(trained, tmp_path):
-    config, checkpoint, ap = trained
-    assert logged(run("python", stock_tool("test"), config, checkpoint, cwd=tmp_path), "scene/mAP50_area") == ap
-
-
-def test_the_checkpoint_is_plain_and_resumes_through_the_stock_script(trained, tmp_path):
-    config, checkpoint, _ = trained
-    assert torch.serialization.get_unsafe_globals_in_checkpoint(checkpoint) == []
-    run(
-        "python",
-        stock_tool("train"),
-        config,
-        "--resume",
-        checkpoint,
-        "--cfg-options",
-        f"train_cfg.max_iters={STEPS + 2}",
-        cwd=tmp_path,
-    )
-    resumed = torch.load(tmp_path / f"work_dirs/mine/iter_{STEPS + 2}.pth")
-    assert resumed["optimizer"]["state"][0]["step"] == STEPS + 2
+def test_the_checkpoint_is_plain(trained):
+    assert torch.serialization.get_unsafe_globals_in_checkpoint(trained[1]) == []
 
 
 def test_the_detector_gets_the_ap_of_the_training_log(trained):
