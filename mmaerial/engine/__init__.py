@@ -3,6 +3,7 @@
 from mmaerial.engine.checkpoint_files import read_checkpoint
 from mmaerial.engine.checkpoint_hook import PlainCheckpointHook
 from mmaerial.engine.false_alarm_hook import FalseAlarmHook
+from mmaerial.engine.least_rates import LeastRateConstructor
 from mmaerial.engine.loop import CropTrainLoop
 from mmaerial.engine.muon import ConvMuon
 from mmaerial.engine.parallel import AnyDeviceParallel
@@ -16,6 +17,7 @@ __all__ = [
     "ConvMuon",
     "CropTrainLoop",
     "FalseAlarmHook",
+    "LeastRateConstructor",
     "PlainCheckpointHook",
     "SceneTestLoop",
     "SceneValLoop",

@@ -25,6 +25,7 @@ class TurnedBoxes(BaseBoxes):
     """
 
     box_dim = _OWN_COLUMNS
+    tensor: Tensor
 
     def __init__(self, data: Any, dtype: Any = None, device: Any = None, clone: bool = True) -> None:
         rows = torch.as_tensor(data, dtype=dtype)
@@ -112,7 +113,7 @@ class TurnedBoxes(BaseBoxes):
         self._move_to(centres + (self.corners - centres) * self.new_tensor(scale_factor))
 
     def rotate_(self, center: Sequence[float], angle: float) -> None:
-        self.project_([*cv2.getRotationMatrix2D(center, -angle, 1).tolist(), [0, 0, 1]])
+        self.project_(np.vstack([cv2.getRotationMatrix2D(center, -angle, 1), [0, 0, 1]]))
 
     def project_(self, homography_matrix: Any) -> None:
         points = F.pad(self.corners, (0, 1), value=1) @ torch.as_tensor(homography_matrix).to(self.tensor).T

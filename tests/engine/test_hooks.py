@@ -124,3 +124,23 @@ runpy.run_path(sys.argv[1])["keep_freed_memory"]()
 print(faults() / plain)
 """
     assert float(run("python", "-c", code, ROOT / "mmaerial/engine/allocator.py")) < 0.3
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(0.0002, (0.0002, 0.002, 0.005)), (0.003, (0.003, 0.003, 0.005))])
+def test_fine_tuning_keeps_the_heads_learning_rate_up(tmp_path, rate, expected):
+    runner = runner_for(STORED / "kestrel_from_init.py", tmp_path, **{"optim_wrapper.optimizer.lr": rate})
+    groups = runner.build_optim_wrapper(runner.optim_wrapper).optimizer.param_groups
+    rates = {weight: group["lr"] for group in groups for weight in group["params"]}
+    parts = runner.model.backbone, runner.model.bbox_head.tower, runner.model.bbox_head.classifier
+    assert [{rates[weight] for weight in part.parameters()} for part in parts] == [{each} for each in expected]
+    assert len(rates) == len(list(runner.model.parameters())) and len(groups) <= 3
+
+
+def test_kestrel_trains_on_mosaics_of_uneven_sizes(train):
+    extra = """
+_steps = [dict(type="Mosaic", img_scale=(48, 48)), dict(type="RandomResize", scale=[(80, 80), (112, 112)])]
+_scenes = dict(_base_.train_dataloader.dataset, pipeline=[])
+_pipeline = [*_steps, dict(type="mmaerial.PackCropInputs")]
+train_dataloader = dict(dataset=dict(_delete_=True, type="MultiImageMixDataset", dataset=_scenes, pipeline=_pipeline))
+"""
+    assert all(weight.isfinite().all() for weight in train(steps=2, extra=extra)["state_dict"].values())

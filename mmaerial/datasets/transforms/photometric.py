@@ -91,8 +91,8 @@ class RandomLight(BaseTransform):
     def transform(self, results: dict) -> dict:
         image = results["img"]
         if random.random() < self.shadow:
-            field = random.randn(*random.randint(3, 12, 2)).astype(np.float32)
-            field = cv2.resize(field, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+            noise = random.randn(*random.randint(3, 12, 2)).astype(np.float32)
+            field = cv2.resize(noise, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
             depth = ((field - random.uniform(0, 0.7)) * random.uniform(3, 25)).clip(0, 1) * random.uniform(0.3, 0.7)
             light = cv2.cvtColor((255 * (1 - depth)).astype(np.uint8), cv2.COLOR_GRAY2RGB)
             image = cv2.multiply(image, light, scale=1 / 255)

@@ -156,7 +156,7 @@ class CentreCellHead(BaseDenseHead):
         boxes = batch_data_samples[0].get("gt_instances", {}).get("bboxes")
         box_type = None if boxes is None else box_type_of(boxes)
         metas = [sample.metainfo for sample in batch_data_samples]
-        return self.predict_by_feat(*self(x), metas, rescale=rescale, box_type=box_type)
+        return self.predict_by_feat(self(x)[0], metas, rescale=rescale, box_type=box_type)
 
     def predict_by_feat(
         self,

@@ -43,6 +43,6 @@ class DenseWaterfall(nn.Module):
             # The same parameter, as an optimiser may hold it already.
             conv.weight.data, conv.in_channels = conv.weight.new_zeros(stored.shape), stored.shape[1]
 
-    def _load_from_state_dict(self, state: dict, prefix: str, *args: Any, **kwargs: Any) -> None:
-        self.fit_to(state, prefix)
-        super()._load_from_state_dict(state, prefix, *args, **kwargs)
+    def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> None:
+        self.fit_to(*args[:2])
+        super()._load_from_state_dict(*args, **kwargs)

@@ -38,7 +38,7 @@ class HyperFeatureMap(BaseModule):
         if not fusions or not set(fusions) <= {"sum", "concat"}:
             raise ValueError(f"fusions must hold 'sum', 'concat' or both, not {fusions!r}")
 
-        def projection(channels: int) -> nn.Module:
+        def projection(channels: int) -> ConvModule:
             return ConvModule(channels, out_channels, 1, norm_cfg=norm_cfg, act_cfg=None)
 
         self.out_level = out_level
