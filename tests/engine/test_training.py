@@ -19,7 +19,7 @@ def test_kestrel_learns_angles_from_upright_labels(tmp_path, cli):
     outlines = write_yolo_set(tmp_path / "outlines", count=16, lengths=(26, 36), oriented=True)
     cli("convert", outlines, tmp_path / "upright.voc", "--split", "train")
     config = small_config(
-        tmp_path, "kestrel/kestrel_dota-vehicles.py", outlines, 500, batch=8, crop="size=64, far_zoom=0"
+        tmp_path, "kestrel/kestrel_dota-vehicles.py", outlines, 300, batch=8, crop="size=64, far_zoom=0"
     )
     upright = {
         "train_dataloader.dataset.data_root": str(tmp_path / "upright.voc"),
