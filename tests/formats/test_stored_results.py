@@ -1,6 +1,7 @@
 """Results that release 0.1.0 wrote still open, and hold what its CSV holds."""
 
 import shutil
+from pathlib import Path
 
 import geopandas
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 import shapely
 
 from mmaerial.formats import read_labels, table
+from mmaerial.formats.labels import LabelledScene
+from mmaerial.formats.writing import writer_for
 from tests.helpers import ROOT, assert_same_objects, read_csv
 
 STORED = ROOT / "tests/fixtures/071f42c/results"
@@ -25,6 +28,17 @@ def test_labels_open(name):
     (scene,) = read_labels(STORED / name).scenes
     assert scene.image.is_file() and set(scene.objects.names) == {"small-vehicle"}
     assert np.abs(scene.objects.boxes - shapely.bounds(shapely.polygons(CORNERS))).max() <= 1
+
+
+def test_a_submission_holds_the_rows_of_the_table_as_one_written_today_does(cli):
+    scores = [float(row["score"]) for row in read_csv(STORED / "cars.csv")]
+    found = table.read(STORED / "cars.csv")["scene.jpg"]
+    writer_for(Path("new.submission"))(Path("new.submission"), [LabelledScene(Path("scene.jpg"), found)], found.classes)
+    for task, shapes in (("Task1", CORNERS.reshape(-1, 8)), ("Task2", shapely.bounds(shapely.polygons(CORNERS)))):
+        for folder in (STORED / "cars.submission", Path("new.submission")):
+            rows = np.loadtxt(folder / f"{task}_small-vehicle.txt", str)
+            assert set(rows[:, 0]) == {"scene"}
+            assert rows[:, 1:].astype(float) == pytest.approx(np.column_stack([scores, shapes]), abs=0.011)
 
 
 @pytest.mark.parametrize("name", ["cars.geojson", "cars.gpkg"])
