@@ -33,23 +33,25 @@ def run(options: Namespace, scratch: Path) -> None:
         photo = np.rot90(endless[top : top + height, left : left + width], round(shot.yaw / 90))
         photos.append(shot.as_tagged(random).save(scratch / f"{number:04}.jpg", photo, ground))
 
-    header("Photos", "Seconds", "Each photo, ms", "Of that, matching, ms", "Share", "Peak MB")
+    header("Photos", "Seconds", "Each photo, ms", "Matching, ms", "Share", "Features, read ahead, ms", "Peak MB")
     for count in (len(photos) // 4, len(photos)):
         out = scratch / f"{count}.gpkg"
         job = run_process(sys.executable, "-m", __name__, "detect", *photos[:count], "--out", out)
-        matching = job.report
+        matching, features = job.report
         share = f"{matching / job.seconds:.0%}"
-        row(count, job.seconds, job.seconds / count * 1000, matching / count * 1000, share, job.megabytes)
+        each = 1000 / count
+        row(count, job.seconds, job.seconds * each, matching * each, share, features * each, job.megabytes)
 
 
 def _timed_command() -> None:
-    """The command, followed by the seconds that it spent on tags, features, alignment and identity."""
+    """The command, followed by the seconds that it spent on alignment and identity, and on tags and features."""
     from mmaerial.cli import main
     from mmaerial.surveys import survey, views
 
-    spent = []
+    aligning: list[float] = []
+    viewing: list[float] = []
 
-    def timed(function: Callable) -> Any:
+    def timed(function: Callable, spent: list[float]) -> Any:
         def call(*arguments: Any, **keywords: Any) -> Any:
             start = time.perf_counter()
             result = function(*arguments, **keywords)
@@ -58,10 +60,10 @@ def _timed_command() -> None:
 
         return call
 
-    views.view_of, survey.survey = timed(views.view_of), timed(survey.survey)
+    views.view_of, survey.survey = timed(views.view_of, viewing), timed(survey.survey, aligning)
     status = main(sys.argv[1:])
-    assert len(spent) > 1, "the command took its functions before they were wrapped"
-    print(json.dumps(sum(spent)))
+    assert aligning and viewing, "the command took its functions before they were wrapped"
+    print(json.dumps([sum(aligning), sum(viewing)]))
     sys.exit(status)
 
 

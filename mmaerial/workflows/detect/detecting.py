@@ -17,6 +17,8 @@ from mmaerial.workflows.detect.searching import Pictures, Search, Searcher, Sear
 
 Result = TypeVar("Result")
 
+_MOST_DEATHS = 2
+
 
 class Searched(NamedTuple):
     image: Location
@@ -69,7 +71,7 @@ class Detecting:
 
         for number, (image, entry) in enumerate(zip(images, entries, strict=True)):
             result: Searched | Uncounted = (
-                self._confined(image, self._searched, entry, None if entry.is_done else next(searches), number)
+                self._confined(image, self._watched, entry, None if entry.is_done else next(searches), number)
                 if isinstance(entry, _Resumed)
                 else entry
             )
@@ -89,11 +91,23 @@ class Detecting:
         except Exception as error:
             return Uncounted.of(image, error)
 
-    def _resumed(self, image: Location) -> _Resumed:
+    def _resumed(self, image: Location) -> _Resumed | Uncounted:
         key, preview = fingerprint([], self.job_key, identity_of(image)), self.previews.get(image)
         purpose = ascii((preview, self.searcher.needs.backdrop_side))
         is_done = self.journal.has_pictures(key, purpose) and (preview is None or preview.exists())
-        return _Resumed(Task(image, self.journal.plan(key), self.journal.row_count(key)), key, purpose, is_done)
+        task = Task(image, self.journal.plan(key), self.journal.row_count(key), self.journal.deaths(key))
+        if task.deaths >= _MOST_DEATHS:
+            self.journal.set_deaths(key, 0)  # a later run may have more memory
+            return Uncounted(image, "was passed over, as two runs were killed on it, perhaps for want of memory", True)
+        return _Resumed(task, key, purpose, is_done)
+
+    def _watched(self, entry: _Resumed, start: Callable[[], Search] | None, number: int) -> Searched:
+        """A process that is killed can write nothing, so its death is entered beforehand."""
+        self.journal.set_deaths(entry.key, entry.task.deaths + 1)
+        try:
+            return self._searched(entry, start, number)
+        finally:
+            self.journal.set_deaths(entry.key, 0)
 
     def _searched(self, entry: _Resumed, start: Callable[[], Search] | None, number: int) -> Searched:
         task, key = entry.task, entry.key
@@ -108,6 +122,8 @@ class Detecting:
 
         def new_rows() -> Iterator[Sequence[Detections]]:
             for row_number, row in enumerate(search.rows if search else (), task.first_row):
+                if task.deaths:
+                    journal.set_deaths(key, 1)
                 journal.add_row(key, row_number, row)
                 self.progress.reach(number + row_number / grid.rows)
                 yield row

@@ -74,8 +74,10 @@ class DetectionJob:
         with ExitStack() as stack:
             progress = stack.enter_context(closing(Progress(len(images))))
             needs = self._needs(images, progress)
-            reader = stack.enter_context(closing(ReadAhead()))
-            if not self.scheduler:
+            is_fresh = not outputs.work_folder.exists()  # or else the first image may be what killed the last run
+            journal, faults = stack.enter_context(journal_in(outputs.work_folder)), list[str]()
+            reader = stack.enter_context(closing(ReadAhead(needs)))
+            if is_fresh and not self.scheduler:
                 reader.start(images[0], self.settings)
             model = load_model(self.model, self.device, self.settings.tile)
             searcher = Searcher(SceneDetector(model, self.settings), needs)
@@ -88,7 +90,6 @@ class DetectionJob:
             key = fingerprint(self.model.paths, self.settings, self.device, searched_for)
 
             searches = self._searches(stack, searcher, reader, key, progress)
-            journal, faults = stack.enter_context(journal_in(outputs.work_folder)), list[str]()
             results = Detecting(searcher, journal, key, outputs.previews(images), progress, faults).run(
                 images, searches
             )

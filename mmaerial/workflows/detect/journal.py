@@ -27,6 +27,7 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS plans (key TEXT PRIMARY KEY, scene TEXT, view BLOB);
     CREATE TABLE IF NOT EXISTS rows (key TEXT, number INTEGER, tiles BLOB, PRIMARY KEY (key, number));
     CREATE TABLE IF NOT EXISTS pictures (key TEXT PRIMARY KEY, purpose TEXT, extent TEXT, backdrop BLOB);
+    CREATE TABLE IF NOT EXISTS deaths (key TEXT PRIMARY KEY, number INTEGER);
     COMMIT;
 """
 
@@ -87,6 +88,13 @@ class Journal:
         columns = np.repeat(np.arange(len(tiles)), [len(tile) for tile in tiles])
         table = np.column_stack([columns, found.scores, found.labels, found.quads.reshape(-1, 8)])
         self._run("INSERT INTO rows VALUES (?, ?, ?)", key, number, table.tobytes())
+
+    def deaths(self, key: str) -> int:
+        """How many runs in a row were killed at work on the image, since it last got any further."""
+        return self._run("SELECT coalesce(max(number), 0) FROM deaths WHERE key = ?", key).fetchone()[0]
+
+    def set_deaths(self, key: str, number: int) -> None:
+        self._run("INSERT OR REPLACE INTO deaths VALUES (?, ?)", key, number)
 
     def has_pictures(self, key: str, purpose: str) -> bool:
         """Whether the image was finished, with the pictures that ``purpose`` stands for."""

@@ -43,6 +43,7 @@ class Task(NamedTuple):
     image: Location
     plan: Plan | None = None
     first_row: int = 0
+    deaths: int = 0  # of runs that were at work on it
 
 
 class Pictures(NamedTuple):
@@ -77,6 +78,9 @@ class Needs:
     backdrop_side: int | None = None
     alone: bool = False
 
+    def view(self, image: Location, raster: Raster) -> View:
+        return view_of(image, raster, alone=self.alone, outlined=self.footprint)
+
     def lacking(self, georeference: "Georeference | None", reason: str) -> str:
         """Why an image falls short of that, or nothing. ``reason`` says why it has no georeference."""
         if georeference is None:
@@ -93,9 +97,9 @@ class Searcher:
     detector: SceneDetector
     needs: Needs
 
-    def search(self, raster: Raster, task: Task, stop_row: int | None = None) -> Search:
+    def search(self, raster: Raster, task: Task, stop_row: int | None = None, view: View | None = None) -> Search:
         zones = self._zones_on(raster)
-        plan = task.plan or self._plan(raster, task.image, zones)
+        plan = task.plan or self._plan(raster, view or self.needs.view(task.image, raster), zones)
         searched, wanted = raster, None
         if zones is not None and not plan.scene.uncountable:
             tiling = self.detector.tiling(plan.scene)
@@ -111,8 +115,7 @@ class Searcher:
             return None
         return self.needs.zones.in_pixels(Scene(raster.width, raster.height, raster.georeference))
 
-    def _plan(self, raster: Raster, image: Location, zones: np.ndarray | None) -> Plan:
-        view = view_of(image, raster, alone=self.needs.alone, outlined=self.needs.footprint)
+    def _plan(self, raster: Raster, view: View, zones: np.ndarray | None) -> Plan:
         if self.needs.alone and view.camera is None and (lack := self.needs.lacking(raster.georeference, view.lacks)):
             raise InputError(lack)
         if zones is None:
@@ -143,24 +146,25 @@ class Searcher:
 
 
 class ReadAhead:
-    """Opens and decodes one image in a thread, while the model loads or another image is searched."""
+    """Opens and decodes one image in a thread, view included, while the model loads or another is searched."""
 
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
-        self._started: dict[tuple[Location, Settings], Future[Raster]] = {}
+    def __init__(self, needs: Needs) -> None:
+        self._needs, self._thread = needs, ThreadPoolExecutor(1)
+        self._started: dict[tuple[Location, Settings], Future[tuple[Raster, View | None]]] = {}
 
     def start(self, image: Location, settings: Settings, beside_bytes: int = 0) -> None:
-        def opened() -> Raster:
+        def opened() -> tuple[Raster, View | None]:
             raster = open_scene(image, settings)
-            if beside_bytes + raster.nbytes <= _MOST_BYTES_OF_TWO:
-                raster.preload()
-            return raster
+            if beside_bytes + raster.nbytes > _MOST_BYTES_OF_TWO:
+                return raster, None
+            raster.preload()
+            return raster, None if raster.is_windowed else self._needs.view(image, raster)
 
         self._started = {(image, settings): self._thread.submit(opened)}
 
-    def take(self, image: Location, settings: Settings) -> Raster:
+    def take(self, image: Location, settings: Settings) -> tuple[Raster, View | None]:
         started, self._started = self._started.get((image, settings)), {}
-        return started.result() if started else open_scene(image, settings)
+        return started.result() if started else (open_scene(image, settings), None)
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
@@ -171,9 +175,10 @@ def local_searches(searcher: Searcher, tasks: Sequence[Task], reader: ReadAhead)
     settings = searcher.detector.settings
 
     def search(task: Task, following: Task | None) -> Search:
-        raster = reader.take(task.image, settings)
-        if following:
+        raster, view = reader.take(task.image, settings)
+        # An image that may have killed a run is searched alone, so that no other takes or gives the blame.
+        if following and not (task.deaths or following.deaths):
             reader.start(following.image, settings, raster.nbytes)
-        return searcher.search(raster, task)
+        return searcher.search(raster, task, view=view)
 
     return (partial(search, *pair) for pair in zip_longest(tasks, tasks[1:]))

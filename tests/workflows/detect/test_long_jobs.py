@@ -13,6 +13,7 @@ import pytest
 from mmaerial.workflows.detect.journal import Journal
 from mmaerial.workflows.detect.progress import Progress
 from tests.helpers import ROOT, UTM, read_csv, save, write_raster
+from tests.workflows.detect.sites import photo
 from tools.benchmarks.simulation import Ground, lawnmower
 
 COMMAND = ("detect", "in", "--tile", "192", "--out", "out.csv")
@@ -24,9 +25,23 @@ add_row, rows = Journal.add_row, []
 def add_row_then_die(*arguments):
     add_row(*arguments)
     rows.append(1)
-    if len(rows) == 9:
+    if len(rows) == {rows}:
         os.kill(os.getpid(), {signal})
 Journal.add_row = add_row_then_die
+sys.exit(main(sys.argv[1:]))
+"""
+KILLED_BY_AN_IMAGE = """
+import os, signal, sys
+from mmaerial.cli import main
+from mmaerial.workflows.detect import job, searching
+from tests.helpers import BlobDetector
+job.load_model, open_scene = lambda *_: BlobDetector(), searching.open_scene
+def open_or_die(image, settings):
+    raster = open_scene(image, settings)
+    if image.stem == "{name}":
+        raster.nbytes, raster.read = 10**10, lambda window: os.kill(os.getpid(), signal.SIGKILL)
+    return raster
+searching.open_scene = open_or_die
 sys.exit(main(sys.argv[1:]))
 """
 SCHEDULER_WITHOUT_MMAERIAL = """
@@ -51,8 +66,9 @@ def reference(cli, tmp_path, car_parks):
     return result
 
 
-def stop_midway(how=signal.SIGKILL, command=COMMAND):
-    done = subprocess.run([sys.executable, "-c", KILLED_AT_ROW.format(signal=int(how)), *command], capture_output=True)
+def stop_midway(how=signal.SIGKILL, command=COMMAND, rows=9):
+    program = KILLED_AT_ROW.format(signal=int(how), rows=rows)
+    done = subprocess.run([sys.executable, "-c", program, *command], capture_output=True)
     assert done.returncode != 0 and b"Traceback" not in done.stderr
     assert not Path("out.csv").exists()
 
@@ -64,6 +80,21 @@ def test_a_stopped_run_resumes_to_the_same_result(cli, reference, how):
     assert status == 0 and "Resuming: 9 rows" in error
     assert Path("out.csv").read_text() == reference
     assert sorted(os.listdir()) == ["in", "out.csv"]
+
+
+def test_an_image_that_kills_two_runs_is_passed_over_once(cli, blobs):
+    photo(Path("in/a.png"), 1), photo(Path("in/b.png"), 2), photo(Path("in/c.png"), 3)
+    command = [sys.executable, "-c", KILLED_BY_AN_IMAGE.format(name="b"), *COMMAND]
+    runs = [subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONPATH": ROOT}) for _ in range(3)]
+    assert [run.returncode for run in runs] == [-signal.SIGKILL, -signal.SIGKILL, 1]
+    assert b"car: 16" in runs[-1].stdout and b"in/b.png: was passed over" in runs[-1].stderr
+    assert [row["image"] for row in read_csv("out_uncounted.csv")] == ["in/b.png"]
+    assert "car: 24" in cli(*COMMAND)[1]
+
+
+def test_an_image_that_gets_further_in_each_killed_run_is_not_passed_over(cli, reference):
+    stop_midway(), stop_midway(rows=2)
+    assert cli(*COMMAND)[0] == 0 and Path("out.csv").read_text() == reference
 
 
 def test_changed_settings_reuse_nothing(cli, reference):
