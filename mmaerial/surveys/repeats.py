@@ -25,15 +25,18 @@ def same_moment_links(first: Sightings, second: Sightings) -> Links | None:
         can_tell = other.gsd < 1.5 * image.gsd  # a coarser image misses vehicles anyway
         strays.append(can_tell * shapely.contains_xy(shared, *surroundings.T).all(0).sum())
 
-    smaller, larger = sorted((first.area.area, second.area.area))
     matched = len(links.first)
-    if shared.area > 0.9 * larger:
+    if show_the_same_ground(first, second):
         differ = sum(strays) > 0.03 * matched
-    elif shared.area > 0.5 * smaller:
+    elif shared.area > 0.5 * min(first.area.area, second.area.area):
         differ = sum(strays) > 2 + 0.15 * matched
     else:
         differ = min(strays) > 4 + 0.25 * matched
     return None if differ else links
+
+
+def show_the_same_ground(first: Sightings, second: Sightings) -> bool:
+    return bool(first.area.intersection(second.area).area > 0.9 * max(first.area.area, second.area.area))
 
 
 def _shift(first: Sightings, second: Sightings) -> np.ndarray:

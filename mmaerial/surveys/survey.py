@@ -6,18 +6,21 @@ import numpy as np
 
 from mmaerial.rasters.locations import Location
 from mmaerial.scenes.detections import Detections
+from mmaerial.surveys.dates import capture_times
 from mmaerial.surveys.likeness import earlier_lookalikes
 from mmaerial.surveys.surveyed import Surveyed
-from mmaerial.surveys.views import View
+from mmaerial.surveys.views import View, path_of
 
 __all__ = ["Surveyed", "survey"]
 
 
 def survey(images: Iterable[tuple[Location, Detections, View]]) -> list[Surveyed]:
     """Place the images, sort them into visits, and say which of their detections are one vehicle."""
-    surveyed = [Surveyed.alone(*image) for image in images]
-    located = [image for image in surveyed if image.placement or image.view.camera]
-    others = [image for image in surveyed if image.view.likeness and len(image.found)]
+    images = list(images)
+    times = capture_times([path_of(image) for image, _, _ in images], [view.times for _, _, view in images])
+    surveyed = [Surveyed.alone(*image, time) for image, time in zip(images, times, strict=True)]
+    located = [image for image in surveyed if image.is_located]
+    others = [image for image in surveyed if image.view.likeness]
     lookalikes = earlier_lookalikes([image.view.likeness for image in others])
     groups: list[list[Surveyed]] = []
     if len(located) > 1 or lookalikes:

@@ -23,6 +23,7 @@ class Surveyed:
     """
     Attributes:
         placement: where its pixels lie, or None, and then ``lacks`` says why.
+        time: see :func:`capture_times`.
         date: of the image, or of the start of its flight; or empty.
         visit: counts may be added up only within one visit. It is the date, followed by a time or
             a file's name where one place was seen more than once that day.
@@ -30,30 +31,34 @@ class Surveyed:
             count: a car that has moved on, or a false alarm that better views contradict.
         is_best: true for one detection of each vehicle, in the image that saw it best.
         views: how many images saw each detection's vehicle.
+        occasion: where photos with no place show one scene at several times, which of those it is, from 1.
     """
 
     image: Location
     found: Detections
     view: View
     placement: "Georeference | PhotoPlacement | None"
+    time: str
     date: str
     visit: str
     vehicles: np.ndarray
     is_best: np.ndarray
     views: np.ndarray
+    occasion: int = 0
 
     @classmethod
-    def alone(cls, image: Location, found: Detections, view: View) -> "Surveyed":
+    def alone(cls, image: Location, found: Detections, view: View, time: str) -> "Surveyed":
         """As if there were no other image."""
         assert found.scene is not None
-        tags, count, date = view.tags, len(found), view.time[:10]
+        tags, count, date = view.tags, len(found), time[:10]
         by_tags = PhotoPlacement(tags.camera, tags.plane) if tags.camera and tags.plane and tags.has_height else None
         identities = np.arange(1, count + 1), np.ones(count, bool), np.ones(count, np.int64)
-        return cls(image, found, view, found.scene.georeference or by_tags, date, date, *identities)
+        return cls(image, found, view, found.scene.georeference or by_tags, time, date, date, *identities)
 
     @property
-    def time(self) -> str:
-        return self.view.time
+    def is_located(self) -> bool:
+        """Whether it can be set beside others on the ground, as a photo of unknown height still may."""
+        return bool(self.placement or self.view.camera)
 
     @property
     def lacks(self) -> str:

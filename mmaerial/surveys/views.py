@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
@@ -15,7 +16,7 @@ from mmaerial.geo.footprints import mask_outline
 from mmaerial.geo.local_plane import LocalPlane
 from mmaerial.rasters.locations import Location
 from mmaerial.rasters.raster import Raster
-from mmaerial.surveys.dates import capture_time
+from mmaerial.surveys.dates import TaggedTimes
 from mmaerial.surveys.likeness import likeness_of
 from mmaerial.surveys.masks import data_mask
 from mmaerial.surveys.thumbnails import CORNER, THUMBNAIL_SIDE, corners_in, grey_thumbnail
@@ -27,13 +28,12 @@ _BLOBS = ("outline_wkb", "thumbnail_jpeg", "corner_bytes", "likeness")
 class View:
     """
     Attributes:
-        time: see :func:`capture_time`.
         outline_wkb: the pixels that hold data, unless all do.
         thumbnail_jpeg, corner_bytes: a drone photo in grey, and its ORB features.
         likeness: an image that has no place, in a few grey pixels by which its repeats are known.
     """
 
-    time: str = ""
+    times: TaggedTimes = field(default_factory=TaggedTimes)
     tags: PhotoTags = field(default_factory=PhotoTags)
     outline_wkb: bytes = b""
     thumbnail_jpeg: bytes = b""
@@ -64,16 +64,17 @@ class View:
     def to_bytes(self) -> bytes:
         camera = self.camera and {**vars(self.camera), "rotation": self.camera.rotation.tolist()}
         blobs = {name: base64.b64encode(getattr(self, name)).decode() for name in _BLOBS}
-        return json.dumps([self.time, {**self.tags._asdict(), "camera": camera}, blobs]).encode()
+        return json.dumps([self.times, {**self.tags._asdict(), "camera": camera}, blobs]).encode()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "View":
-        time, tags, blobs = json.loads(stored)
+        times, tags, blobs = json.loads(stored)
         if camera := tags["camera"]:
             tags["plane"] = LocalPlane(*tags["plane"])
             rotation = np.array(camera["rotation"])
             tags["camera"] = Camera(tuple(camera["size"]), camera["focal_length"], rotation, camera["height"])
-        return cls(time, PhotoTags(**tags), **{name: base64.b64decode(text) for name, text in blobs.items()})
+        blobs = {name: base64.b64decode(text) for name, text in blobs.items()}
+        return cls(TaggedTimes(*times), PhotoTags(**tags), **blobs)
 
 
 def view_of(image: Location, raster: Raster, *, alone: bool = False, outlined: bool = True) -> View:
@@ -88,18 +89,18 @@ def view_of(image: Location, raster: Raster, *, alone: bool = False, outlined: b
         tags = read_photo_tags(image, size)
     else:
         tags = PhotoTags(lacks="camera tags are not read from a URL")
-    time = capture_time(path_of(image), tags.time, raster.metadata)
+    times = TaggedTimes.of(tags.time, raster.metadata)
     if raster.georeference:
         valid = data_mask(raster, may_read=isinstance(image, Path)) if outlined or not alone else None
-        return View(time, tags, b"" if valid is None else mask_outline(valid, size).wkb)
+        return View(times, tags, b"" if valid is None else mask_outline(valid, size).wkb)
     if alone:
-        return View(time, tags)
+        return View(times, tags)
     if tags.camera is None:
-        return View(time, tags, likeness=likeness_of(raster))
+        return View(times, tags, likeness=likeness_of(raster))
     thumbnail = grey_thumbnail(raster, THUMBNAIL_SIDE)
     jpeg = cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
-    return View(time, tags, thumbnail_jpeg=jpeg.tobytes(), corner_bytes=corners_in(thumbnail, size).tobytes())
+    return View(times, tags, thumbnail_jpeg=jpeg.tobytes(), corner_bytes=corners_in(thumbnail, size).tobytes())
 
 
 def path_of(image: Location) -> PurePath:
-    return image.absolute() if isinstance(image, Path) else PurePath(str(image))
+    return PurePath(os.path.abspath(image) if isinstance(image, Path) else str(image))

@@ -1,9 +1,10 @@
 """Sorting images into visits: those that show one place at one time, and so share their vehicles."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import compress
+from itertools import compress, count
 from pathlib import PurePath
 from typing import TypeVar
 
@@ -15,7 +16,8 @@ from scipy.sparse.csgraph import connected_components
 from mmaerial.geo.cameras import PhotoPlacement
 from mmaerial.geo.local_plane import LocalPlane, unwrapped
 from mmaerial.surveys.flights import survey_flight, tagged_camera
-from mmaerial.surveys.repeats import same_moment_links
+from mmaerial.surveys.likeness import is_unchanged
+from mmaerial.surveys.repeats import same_moment_links, show_the_same_ground
 from mmaerial.surveys.sightings import Links, Sightings
 from mmaerial.surveys.surveyed import Surveyed
 from mmaerial.surveys.vehicles import Doubts, identify
@@ -27,6 +29,7 @@ Key = TypeVar("Key")
 
 _LANDING = timedelta(minutes=5)  # a pause this long between photos
 _BATTERY_CHANGE = timedelta(minutes=30)
+_MOST_ALIKE = 8
 _SITE_CELL = 1e-3  # degrees: about 100 m
 _METRES_IN_DEGREE = 111_000  # roughly, which is enough to tell what is near
 
@@ -46,21 +49,33 @@ def of_located(images: Sequence[Surveyed]) -> Iterator[Group]:
 def of_lookalikes(images: Sequence[Surveyed], lookalikes: Mapping[int, int]) -> Iterator[Group]:
     """The same for photos with no place. Copies share their vehicles, and other repeats are visits of their own."""
 
-    def sightings(image: Surveyed) -> Sightings:
+    def size(image: Surveyed) -> tuple[int, int]:
         assert image.found.scene is not None
-        side = max(image.found.scene.width, image.found.scene.height)
-        return Sightings.of(image.found, image.view, lambda pixels: pixels / side)
+        return image.found.scene.width, image.found.scene.height
+
+    def sightings(image: Surveyed) -> Sightings:
+        return Sightings.of(image.found, image.view, lambda pixels: pixels / max(size(image)))
+
+    def may_be_copies(first: Surveyed, second: Surveyed) -> bool:
+        """A fixed camera's frames are not, however few of their vehicles differ."""
+        is_alike = size(first) != size(second) or is_unchanged(first.view.likeness, second.view.likeness)
+        return is_alike and first.time == second.time
 
     seen = {number: sightings(images[number]) for number in sorted({*lookalikes, *lookalikes.values()})}
     place, original = {number: number for number in seen}, {number: number for number in seen}
     links: EarlierLinks = defaultdict(dict)
     for later, earlier in lookalikes.items():
         place[later] = place[earlier]
-        if images[later].date == images[earlier].date and (pairs := same_moment_links(seen[earlier], seen[later])):
+        if may_be_copies(images[earlier], images[later]) and (pairs := same_moment_links(seen[earlier], seen[later])):
             original[later] = original[earlier]
             links[later][earlier] = pairs
     for repeats in _grouped(seen, place.get):
-        yield from _named([_merged(copies, images, seen, links) for copies in _grouped(repeats, original.get)])
+        if any(len(seen[number]) for number in repeats):
+            occasions = [_merged(copies, images, seen, links) for copies in _grouped(repeats, original.get)]
+            for number, copies in enumerate(occasions if len(occasions) > 1 else (), 1):
+                for image in copies:
+                    image.occasion = number
+            yield from _named(occasions)
 
 
 def _grouped(items: Iterable[Key], key: Callable[[Key], object]) -> list[list[Key]]:
@@ -154,32 +169,50 @@ def _mosaics(sheets: Sequence[Surveyed], plane: LocalPlane | None) -> Iterator[G
             return Sightings.of(sheet.found, sheet.view, placement.to_map)
         return Sightings.of(sheet.found, sheet.view, lambda pixels: plane.from_degrees(placement.to_degrees(pixels)))
 
-    for dated in _grouped(sheets, lambda sheet: sheet.date):
+    depths: defaultdict[object, Iterator[int]] = defaultdict(count)
+
+    def batch(sheet: Surveyed) -> object:
+        """Of very many sheets with one corner, each meets only a few, or the time would grow as their square."""
+        assert sheet.placement is not None
+        return sheet.date, next(depths[sheet.date, *sheet.placement.to_map(np.zeros(2))]) // _MOST_ALIKE
+
+    for dated in _grouped(sheets, batch):
         if len(dated) == 1:
             yield dated
             continue
         seen = dict(enumerate(map(sightings, dated)))
         areas = [sheet.area for sheet in seen.values()]
         meeting = shapely.STRtree(areas).query(areas, "dwithin", [4 * sheet.gsd for sheet in seen.values()])
+        neighbours = np.unique(np.sort(meeting.T[meeting[0] != meeting[1]], 1), axis=0).tolist()
         links: EarlierLinks = defaultdict(dict)
-        repeated = defaultdict(set)
-        for earlier, later in np.unique(np.sort(meeting.T[meeting[0] != meeting[1]], 1), axis=0).tolist():
+        for earlier, later in neighbours:
             if pairs := same_moment_links(seen[earlier], seen[later]):
                 links[later][earlier] = pairs
-            else:
-                repeated[later].add(earlier)
+        repeats = [(a, b) for a, b in neighbours if a not in links[b]]
+        if repeats:  # the site was seen twice, so two sheets of a corner in which nothing changed are one of each
+            repeats += [(a, b) for a, b in neighbours if show_the_same_ground(seen[a], seen[b])]
+        paths = [path_of(sheet.image) for sheet in dated]
+        yield from (_merged(sorted(mosaic), dated, seen, links) for mosaic in _kept_apart(paths, repeats))
 
-        mosaics: list[set[int]] = []
-        last_in_folder: dict[PurePath, set[int]] = {}
-        for number, sheet in enumerate(dated):
-            folder = path_of(sheet.image).parent
-            choices = [last_in_folder.get(folder), *mosaics]
-            mosaic = next((choice for choice in choices if choice and choice.isdisjoint(repeated[number])), set())
-            if not mosaic:
-                mosaics.append(mosaic)
-            mosaic.add(number)
-            last_in_folder[folder] = mosaic
-        yield from (_merged(sorted(mosaic), dated, seen, links) for mosaic in mosaics)
+
+def _kept_apart(paths: Sequence[PurePath], repeats: Iterable[tuple[int, int]]) -> list[set[int]]:
+    """The sheets in mosaics that hold no pair of ``repeats``. Those of one folder, or named alike, stay together."""
+    words = [set(re.findall(r"[^\W\d_]+|\d+", str(path))) for path in paths]
+    rivals = defaultdict(set)
+    for first, second in repeats:
+        rivals[first].add(second)
+        rivals[second].add(first)
+
+    def joined(parts: Iterable[set[int]]) -> list[set[int]]:
+        mosaics: dict[int, set[int]] = {}  # by their first sheets
+        for part in parts:
+            own, barred = min(part), set().union(*(rivals[sheet] for sheet in part))
+            likeness = {first: len(words[first] & words[own]) for first in mosaics if mosaics[first].isdisjoint(barred)}
+            mosaics.setdefault(max(likeness, key=likeness.__getitem__, default=own), set()).update(part)
+        return list(mosaics.values())
+
+    folders = _grouped(range(len(paths)), lambda sheet: paths[sheet].parent)
+    return joined(part for folder in folders for part in joined({sheet} for sheet in folder))
 
 
 def _merged(

@@ -12,7 +12,7 @@ import rasterio
 import shapely
 
 from mmaerial import Detector
-from mmaerial.surveys.dates import capture_time
+from mmaerial.surveys.dates import TaggedTimes, capture_times
 from mmaerial.surveys.survey import survey
 from tests.helpers import UTM, BlobDetector, save, write_raster
 from tests.surveys import drawn
@@ -99,6 +99,28 @@ def test_one_place_at_two_times_is_neither_merged_nor_summed(tmp_path, ground, c
     assert [count([sheet]) for sheet in sheets] == [len(cars), len(cars) - 10]
 
 
+@pytest.mark.parametrize("name", ["{visit}/{sheet}.tif", "{visit}_{sheet}.tif", "{sheet}_{visit}.tif"])
+@pytest.mark.parametrize("gone", [slice(None, 12), slice(-12, None)])
+def test_two_undated_mosaics_keep_their_sheets_even_where_nothing_changed(tmp_path, ground, cars, name, gone):
+    holes = shapely.buffer(cars[gone], 0.3, join_style="mitre")
+    later = replace(ground, picture=drawn.with_cars(ground.picture, holes, [120] * 12))
+    paths = [
+        write_sheet(tmp_path / name.format(visit=visit, sheet=sheet), at, window)
+        for visit, at in zip("ab", (ground, later), strict=True)
+        for sheet, window in enumerate(quarters(ground, 40))
+    ]
+    sheets = surveyed(sorted(paths))
+    visits = sorted({sheet.visit for sheet in sheets})
+    assert [count(sheet for sheet in sheets if sheet.visit == one) for one in visits] == [len(cars), len(cars) - 12]
+
+
+def test_many_sheets_with_one_outline_are_not_all_compared(tmp_path, monkeypatch):
+    path, compared = write_raster(tmp_path / "a.tif", np.full((64, 64, 3), 90, np.uint8), **UTM), []
+    monkeypatch.setattr("mmaerial.surveys.visits.same_moment_links", lambda *pair: compared.append(pair))
+    sheets = survey([(path, Detector(BlobDetector()).detect(path), drawn.stored_view(path))] * 100)
+    assert len({sheet.visit for sheet in sheets}) == 100 and len(compared) < 400
+
+
 def test_copies_of_a_photo_count_once_and_its_repeats_apart(tmp_path, ground, cars, random):
     other = drawn.ground_with(random, cars[:40]).picture
     emptier = drawn.with_cars(ground.picture, shapely.buffer(cars[::12], 0.3, join_style="mitre"), [120] * len(cars))
@@ -124,7 +146,21 @@ def test_copies_of_a_photo_count_once_and_its_repeats_apart(tmp_path, ground, ca
     ],
 )
 def test_the_time_of_capture(path, photo_time, metadata, time):
-    assert capture_time(PurePath(path), photo_time, metadata) == time
+    assert capture_times([PurePath(path)], [TaggedTimes.of(photo_time, metadata)]) == [time]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        {"20010312.jpg": "", "20010345.jpg": "", "lot_20010312.jpg": "2001-03-12"},
+        {"tile_2012_10_11.png": "", "tile_2012_13_11.png": ""},
+        {"19991231/a.tif": "", "18991231/a.tif": ""},
+        {"2025-05-04/DCIM/100/a.jpg": "2025-05-04", "2025-06-04/DCIM/100/a.jpg": "2025-06-04"},
+        {"backup-20240101/site/a.jpg": "", "backup-20240101/site/b.jpg": ""},
+    ],
+)
+def test_dates_in_names_are_judged_beside_the_other_names(dates):
+    assert capture_times(list(map(PurePath, dates)), [TaggedTimes()] * len(dates)) == list(dates.values())
 
 
 def test_unrelated_photos_import_nothing_heavy(tmp_path, random):

@@ -13,6 +13,7 @@ from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
 from mmaerial.surveys.survey import Surveyed, survey
+from mmaerial.surveys.totals import addable
 from mmaerial.surveys.zone_table import ZoneTable
 from mmaerial.workflows.detect.detecting import Searched, Uncounted
 from mmaerial.workflows.detect.searching import Needs
@@ -84,19 +85,25 @@ class Count:
 
     @cached_property
     def by_visit(self) -> dict[str, list[CountedScene]]:
-        """In order of date. Counts may be added only within a visit."""
+        """In order of date."""
         visits: dict[str, list[CountedScene]] = {}
         for scene in self.counted:
             visits.setdefault(scene.surveyed.visit, []).append(scene)
         return dict(sorted(visits.items()))
 
     @cached_property
+    def in_total(self) -> list[CountedScene]:
+        """Those whose counts may be added into one total, if any may."""
+        kept = set(addable([scene.surveyed for scene in self.counted]))
+        return [scene for scene in self.counted if scene.surveyed in kept]
+
+    def by_class(self, scenes: Sequence[CountedScene]) -> np.ndarray:
+        return np.bincount(np.concatenate([s.found.labels[s.is_best] for s in scenes]), minlength=len(self.classes))
+
+    @cached_property
     def totals(self) -> ZoneTable:
         """One row for each visit, in which a vehicle in several zones counts once."""
-        counts = [
-            np.bincount(np.concatenate([s.found.labels[s.is_best] for s in scenes]), minlength=len(self.classes))
-            for scenes in self.by_visit.values()
-        ]
+        counts = list(map(self.by_class, self.by_visit.values()))
         seen = self.zone_table.seen.max(0) if self.zone_table else np.ones(len(counts))
         return ZoneTable(["all"], list(self.by_visit), self.classes, np.array([counts]), seen[None], np.full(1, np.nan))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from mmaerial.surveys.zone_table import ZoneTable
+from mmaerial.workflows.detect.counting import Count
 from mmaerial.workflows.detect.job import Outcome
 
 _MOST_ZONE_LINES = 50
@@ -16,12 +17,10 @@ def summary_lines(outcome: Outcome) -> Iterator[str]:
         yield from islice(_rows(count.zone_table, count.zone_table.zones), _MOST_ZONE_LINES)
         if (more := count.zone_table.seen.size - _MOST_ZONE_LINES) > 0:
             yield f"... and {more} more rows in the zone table"
-    if len(count.by_visit) > 1:
-        yield from _rows(count.totals, [""])
-    elif count.counted and count.totals.totals.mask.all():
-        yield "No count: no zone lies on imagery that was counted"
+    if count.in_total:
+        yield from _total(count)
     elif count.counted:
-        yield from (f"{name}: {total}" for name, total in zip(count.classes, count.totals.counts[0, 0], strict=True))
+        yield from _rows(count.totals, [""])
 
     for reason, files in Counter(skipped.reason for skipped in outcome.skipped).items():
         yield f"Skipped {files} {'file' if files == 1 else 'files'}: {reason}"
@@ -33,6 +32,25 @@ def summary_lines(outcome: Outcome) -> Iterator[str]:
     if outcome.terms:
         yield f"The model's terms: {outcome.terms}"
     yield f"Wrote {', '.join(map(str, outcome.written))}"
+
+
+def _total(count: Count) -> Iterator[str]:
+    scenes = count.in_total
+    if count.totals.totals.mask.all():
+        yield "No count: no zone lies on imagery that was counted"
+        return
+    repeats = len(count.counted) - len(scenes)
+    if len(count.by_visit) > 1 and not repeats:
+        yield from _rows(count.totals, [""])
+    yield from (f"{name}: {total}" for name, total in zip(count.classes, count.by_class(scenes), strict=True))
+
+    unplaced = [scene for scene in scenes if not scene.surveyed.is_located]
+    if unplaced and len(scenes) > 1:
+        yield "That is a sum over images, which may overlap: those with no place on a map cannot be matched"
+    if copies := sum(bool((scene.views > 1).any()) for scene in unplaced):
+        yield f"{copies} images are copies of one another, whose vehicles count once"
+    if repeats:
+        yield f"Not in the total: {repeats} of {len(count.counted)} images, which show an earlier one's scene again"
 
 
 def _rows(table: ZoneTable, names: Sequence[str]) -> Iterator[str]:
