@@ -20,12 +20,14 @@ from mmaerial.rasters.mosaics import head_of, is_mosaic
 from mmaerial.rasters.orientation import UPRIGHT, orientation_of_file, shown_size
 from mmaerial.rasters.raster import Raster
 from mmaerial.rasters.sidecars import may_be_placed_or_masked
-from mmaerial.rasters.suffixes import SEQUENTIAL_SUFFIXES, UNSUPPORTED
+from mmaerial.rasters.suffixes import JPEG_2000_SUFFIXES, SEQUENTIAL_SUFFIXES, UNSUPPORTED
 from mmaerial.utils.errors import InputError, blame
 
 Source = str | os.PathLike[str] | Url | np.ndarray | Image.Image
 
 _BRANDS = {b"avif": ".avif", b"avis": ".avif", b"heic": ".heic", b"heix": ".heic", b"mif1": ".heic", b"crx ": ".cr3"}
+_DECODED_DESPITE_ZEROS = (*JPEG_2000_SUFFIXES, ".webp", ".avif")
+_MOST_FINAL_ZEROS = 4096
 
 
 def open_raster(source: Source, bands: Sequence[int] | None = None) -> Raster:
@@ -125,7 +127,11 @@ def _check_is_readable(path: Path) -> None:
             os.listdir(path)
         if not stat.S_ISREG(mode):
             raise InputError(f"{path}: is not a file")
-        path.open("rb").close()
+        with path.open("rb") as file:
+            if path.suffix.lower() in _DECODED_DESPITE_ZEROS:
+                file.seek(max(0, path.stat().st_size - _MOST_FINAL_ZEROS))
+                if file.read() == bytes(_MOST_FINAL_ZEROS):
+                    raise InputError(f"{path}: is truncated or damaged (it ends in zeros, as after a broken copy)")
 
 
 def _check_is_supported(location: Location, kind: str | None = None) -> None:

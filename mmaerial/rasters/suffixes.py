@@ -2,12 +2,14 @@
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".mpo")
 TIFF_SUFFIXES = (".tif", ".tiff", ".gtif", ".gtiff", ".geotiff", ".btf", ".tf8", ".cog")
+JPEG_2000_SUFFIXES = (".jp2", ".j2k", ".j2c", ".jpc", ".jpf", ".jpx")
 # Formats that can only be decoded from their start.
 SEQUENTIAL_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".webp", ".gif", ".avif")
 IMAGE_SUFFIXES = (
     *SEQUENTIAL_SUFFIXES,
     *TIFF_SUFFIXES,
-    *(".jp2", ".j2k", ".j2c", ".jpc", ".jpf", ".jpx", ".ntf", ".nitf", ".nsf", ".img", ".vrt"),
+    *JPEG_2000_SUFFIXES,
+    *(".ntf", ".nitf", ".nsf", ".img", ".vrt"),
     *(".bmp", ".ppm", ".pgm", ".pnm", ".tga", ".sgi", ".bil", ".bip", ".bsq", ".pix", ".rsw"),
 )
 # Files that hold a picture only sometimes, so GDAL is asked.

@@ -189,8 +189,10 @@ def _mosaics(sheets: Sequence[Surveyed], plane: LocalPlane | None) -> Iterator[G
             if pairs := same_moment_links(seen[earlier], seen[later]):
                 links[later][earlier] = pairs
         repeats = [(a, b) for a, b in neighbours if a not in links[b]]
-        if repeats:  # the site was seen twice, so two sheets of a corner in which nothing changed are one of each
-            repeats += [(a, b) for a, b in neighbours if show_the_same_ground(seen[a], seen[b])]
+        twins = [(a, b) for a, b in neighbours if show_the_same_ground(seen[a], seen[b])]
+        # Where a site was seen twice, two sheets of a corner in which nothing changed are one of each visit.
+        if repeats or any(len({dated[a].view.times.taken, dated[b].view.times.taken} - {""}) > 1 for a, b in twins):
+            repeats += twins
         paths = [path_of(sheet.image) for sheet in dated]
         yield from (_merged(sorted(mosaic), dated, seen, links) for mosaic in _kept_apart(paths, repeats))
 

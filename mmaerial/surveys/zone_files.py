@@ -1,5 +1,6 @@
 """Reading zones from any vector file."""
 
+import re
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -13,7 +14,8 @@ from mmaerial.formats.map_layers import field_text, stated_crs
 from mmaerial.utils.errors import InputError, blame
 
 _CAPACITY_FIELDS = ("capacity", "spaces")
-_CSV_OPTIONS = {"GEOM_POSSIBLE_NAMES": "wkt*,geom*,the_geom,shape,polygon", "KEEP_GEOM_COLUMNS": "NO"}
+_CAPACITY = re.compile(r"\d{1,3}([, ]\d{3})+|\d+\.?\d*")
+_WKT = re.compile(r"(?is)(?:SRID=(\d+);)?\s*([a-z ]*polygon[zm ]*\(.*)")
 
 
 class ZoneLayer(NamedTuple):
@@ -22,7 +24,7 @@ class ZoneLayer(NamedTuple):
     crs: str | None
     fields: dict[str, list[str]]  # by lower-case name; an empty value is ""
     text_fields: list[str]
-    others: int  # features that are not polygons
+    others: int  # features that have no area
 
 
 def read_layers(path: Path, layer: str | None) -> list[ZoneLayer]:
@@ -56,24 +58,31 @@ def zone_names(path: Path, layers: list[ZoneLayer], field: str | None) -> list[s
 def capacities(layer: ZoneLayer) -> np.ndarray:
     """NaN where there is none. OpenStreetMap's are text, and some are words."""
     values = next((layer.fields[name] for name in _CAPACITY_FIELDS if name in layer.fields), [""] * len(layer.polygons))
-    return np.array([float(value) if value.replace(".", "", 1).isdecimal() else np.nan for value in values])
+    return np.array([float(re.sub("[, ]", "", value)) if _CAPACITY.fullmatch(value) else np.nan for value in values])
 
 
 def _read_layer(path: Path, name: str, unless_ours: bool) -> ZoneLayer | None:
     from pyogrio import raw
 
-    options = _CSV_OPTIONS if path.suffix.lower() in (".csv", ".tsv") else {}
-    meta, _, outlines, columns = raw.read(path.absolute(), layer=name, force_2d=True, **options)
-    if outlines is None or (unless_ours and is_own_layer(name, meta["fields"])):
-        return None
-    shapes = shapely.from_wkb(outlines, on_invalid="ignore")
-    keep = (shapely.get_dimensions(shapes) == 2) & ~shapely.is_empty(shapes)
-    if not keep.any():
+    meta, _, outlines, columns = raw.read(path.absolute(), layer=name, force_2d=True)
+    if unless_ours and is_own_layer(name, meta["fields"]):
         return None
     by_name = dict(zip(map(str.lower, meta["fields"]), columns, strict=True))
+    texts = {field: column for field, column in by_name.items() if column.dtype == object}
+    shapes, crs = shapely.from_wkb([] if outlines is None else outlines, on_invalid="ignore"), stated_crs(meta["crs"])
+    if path.suffix.lower() in (".csv", ".tsv"):
+        for field, column in texts.items():
+            if any(matches := [_WKT.fullmatch(value or "") for value in column]):
+                shapes = shapely.force_2d(shapely.from_wkt([match and match[2] for match in matches], "ignore"))
+                crs = next((f"EPSG:{match[1]}" for match in matches if match and match[1]), crs)
+                del texts[field], by_name[field]
+                break
+    keep = (shapely.get_dimensions(shapes) == 2) & (shapely.area(shapely.make_valid(shapes)) > 0)
+    if not keep.any():
+        return None
     fields = {field: [field_text(value) for value in column[keep].tolist()] for field, column in by_name.items()}
-    texts = [field for field, column in by_name.items() if column.dtype == object]
-    return ZoneLayer(name, shapes[keep], stated_crs(meta["crs"]), fields, texts, int((~keep).sum()))
+    names = [field for field in texts if field not in _CAPACITY_FIELDS]
+    return ZoneLayer(name, shapes[keep], crs, fields, names, int((~keep).sum()))
 
 
 def _names_in(layer: ZoneLayer, field: str | None) -> list[str]:

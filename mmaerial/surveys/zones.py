@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import rasterio
 import shapely
 from rasterio import Affine
 from rasterio.crs import CRS
@@ -14,7 +15,7 @@ from rasterio.crs import CRS
 from mmaerial.geo.georeference import LONGITUDE_LATITUDE, Georeference
 from mmaerial.scenes.scene import Scene
 from mmaerial.surveys.zone_files import ZoneLayer, capacities, read_layers, zone_names
-from mmaerial.utils.errors import InputError
+from mmaerial.utils.errors import InputError, blame
 
 _SEGMENTS = 64  # along an outline: straight edges bend in another CRS
 _STRAIGHT_ENOUGH = 200  # metres or feet, over which they bend by a millimetre
@@ -55,7 +56,7 @@ class Zones:
         outlines, on_earth, guesses = zip(*readings, strict=True)
         guess, others = next(filter(None, guesses), ""), sum(one.others for one in layers)
         notes = [f"{path}: {guess}"] * bool(guess)
-        notes += [f"{path}: {others} of its features are not polygons, and are no zones"] * bool(others)
+        notes += [f"{path}: {others} of its features are not polygons with an area, and are no zones"] * bool(others)
         return cls(
             path,
             zone_names(path, layers, field),
@@ -147,7 +148,8 @@ def _in_degrees(
 ) -> tuple[np.ndarray, bool, str]:
     """The layer's outlines; whether they could be put in degrees; and what had to be guessed."""
     polygons, guess = layer.polygons, ""
-    crs = CRS.from_user_input(layer.crs) if layer.crs else CRS()
+    with blame(path, "names an unknown coordinate system", ValueError), rasterio.Env():
+        crs = CRS.from_user_input(layer.crs) if layer.crs else CRS()
     most_x, most_y = np.abs(shapely.get_coordinates(polygons)).max(0)
     could_be_degrees = (most_x <= 360 and most_y <= 90) or (most_x <= 90 and most_y <= 180)
     # GeoJSON is in degrees by definition, whatever numbers it was given.

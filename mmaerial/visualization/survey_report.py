@@ -38,6 +38,7 @@ def survey_page(
     title: str,
     totals: ZoneTable,
     zones: ZoneTable | None,
+    notes: Iterable[str],
     sheets: Sequence[MapSheet],
     not_in_count: Sequence[tuple[object, str]],
     provenance: Mapping[str, str],
@@ -53,6 +54,7 @@ def survey_page(
     return Template((assets / "survey_report.html").read_text(encoding="utf-8")).substitute(
         title=escape(title),
         table=_table(zones) if zones else _table(totals, without=("zone", "seen")),
+        notes="".join(f"<p>{escape(note)}.</p>" for note in notes),
         charts=_charts(totals, zones),
         missing=f'<h2>Images that are not in the count</h2><table class="text">{missing}</table>' if missing else "",
         provenance=_rows_of_text((name.replace("_", " "), value) for name, value in provenance.items() if value),

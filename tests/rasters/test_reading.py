@@ -109,6 +109,15 @@ def test_a_truncated_file_is_named(tmp_path, capfd, name, kept):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("name", ["a.jp2", "a.webp"])
+def test_a_file_whose_second_half_is_zeros_is_named(tmp_path, name):
+    path = save(tmp_path / name, np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8))
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    with pytest.raises(InputError, match=f"{name}: is truncated"):
+        whole(path)
+
+
 def test_a_tiny_file_that_declares_a_trillion_pixels_is_refused(tmp_path):
     band = '<VRTRasterBand dataType="Byte" band="1"/>'
     (tmp_path / "a.vrt").write_text(f'<VRTDataset rasterXSize="1000000" rasterYSize="1000000">{band}</VRTDataset>')

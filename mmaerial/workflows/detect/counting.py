@@ -1,6 +1,6 @@
 """The third stage, which sees all scenes together: each vehicle once, and the zones that it lies in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
@@ -96,6 +96,16 @@ class Count:
         """Those whose counts may be added into one total, if any may."""
         kept = set(addable([scene.surveyed for scene in self.counted]))
         return [scene for scene in self.counted if scene.surveyed in kept]
+
+    @property
+    def notes(self) -> Iterator[str]:
+        """What a reader of the counts must know."""
+        visits = [self.in_total] if self.in_total else self.by_visit.values()
+        unplaced = [(scene, len(scenes)) for scenes in visits for scene in scenes if not scene.surveyed.is_located]
+        if any(summed > 1 for _, summed in unplaced):
+            yield "This is a sum over images, which may overlap: those with no place on a map cannot be matched"
+        if copies := sum(bool((scene.views > 1).any()) for scene, _ in unplaced):
+            yield f"{copies} images are copies of one another, whose vehicles count once"
 
     def by_class(self, scenes: Sequence[CountedScene]) -> np.ndarray:
         return np.bincount(np.concatenate([s.found.labels[s.is_best] for s in scenes]), minlength=len(self.classes))

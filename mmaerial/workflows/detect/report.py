@@ -33,7 +33,13 @@ def write_report(journal: Journal, provenance: Mapping[str, str], count: Count, 
     pictures = mosaics([pieces for _, pieces in drafts], backdrop_side(len(count.scenes) + len(count.uncounted)))
     sheets = [sheet._replace(mosaics=own) for (sheet, _), own in zip(drafts, pictures, strict=True)]
     page = survey_page(
-        f"Vehicle count: {path.stem}", count.totals, count.zone_table, sheets, count.not_in_count, provenance
+        f"Vehicle count: {path.stem}",
+        count.totals,
+        count.zone_table,
+        count.notes,
+        sheets,
+        count.not_in_count,
+        provenance,
     )
     with staged(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -2,25 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from mmaerial.surveys.zone_table import ZoneTable
 from mmaerial.workflows.detect.counting import Count
 from mmaerial.workflows.detect.job import Outcome
 
-_MOST_ZONE_LINES = 50
-
 
 def summary_lines(outcome: Outcome) -> Iterator[str]:
     count = outcome.count
     if count.zone_table:
-        yield from islice(_rows(count.zone_table, count.zone_table.zones), _MOST_ZONE_LINES)
-        if (more := count.zone_table.seen.size - _MOST_ZONE_LINES) > 0:
-            yield f"... and {more} more rows in the zone table"
+        yield from _rows(count.zone_table, count.zone_table.zones)
     if count.in_total:
         yield from _total(count)
     elif count.counted:
         yield from _rows(count.totals, [""])
+    yield from count.notes
 
     for reason, files in Counter(skipped.reason for skipped in outcome.skipped).items():
         yield f"Skipped {files} {'file' if files == 1 else 'files'}: {reason}"
@@ -44,11 +40,6 @@ def _total(count: Count) -> Iterator[str]:
         yield from _rows(count.totals, [""])
     yield from (f"{name}: {total}" for name, total in zip(count.classes, count.by_class(scenes), strict=True))
 
-    unplaced = [scene for scene in scenes if not scene.surveyed.is_located]
-    if unplaced and len(scenes) > 1:
-        yield "That is a sum over images, which may overlap: those with no place on a map cannot be matched"
-    if copies := sum(bool((scene.views > 1).any()) for scene in unplaced):
-        yield f"{copies} images are copies of one another, whose vehicles count once"
     if repeats:
         yield f"Not in the total: {repeats} of {len(count.counted)} images, which show an earlier one's scene again"
 

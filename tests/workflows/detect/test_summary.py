@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import rasterio
 from PIL import Image
 
 from tests.helpers import read_csv, save
@@ -36,7 +37,9 @@ def test_a_collection_has_a_total_without_its_few_repeats_and_keeps_every_row(cl
     frame("again.png", gone=2), frame("copy.jpg", 1)
     total, *notes = printed(cli)
     assert total == "car: 96" and len(read_csv("a.csv")) == 5 * 32 - 2
-    assert "may overlap" in notes[0] and notes[1].startswith("2 images are copies") and "1 of 5" in notes[2]
+    assert "1 of 5" in notes[0] and "may overlap" in notes[1] and notes[2].startswith("2 images are copies")
+    cli("detect", "in", "--report", "a.html")
+    assert notes[1] in Path("a.html").read_text()
 
 
 def test_each_frame_of_a_fixed_camera_has_its_own_count_however_little_changes(cli):
@@ -52,6 +55,13 @@ def test_lone_cars_on_bare_ground_are_not_taken_for_one(cli):
         picture[120:136, 110:146] = 255
         save(Path(f"in/{number}.png"), picture)
     assert printed(cli)[0] == "car: 3"
+
+
+def test_sheets_of_one_ground_at_two_times_of_a_day_are_apart_though_no_car_moved(cli):
+    for hour in (10, 14):
+        with rasterio.open(sheet(Path(f"in/{hour}.tif")), "r+") as file:
+            file.update_tags(ACQUISITIONDATETIME=f"2025-05-04 {hour}:00:00")
+    assert printed(cli) == ["2025-05-04 10:00: 32 car", "2025-05-04 14:00: 32 car"]
 
 
 @pytest.mark.parametrize(("first_column", "total"), [(8, ["car: 64"]), (6, [])])

@@ -102,7 +102,7 @@ def test_all_polygon_layers_are_read_or_the_one_named(cli, counted):
 
 
 @pytest.mark.parametrize("epsg", [32632, 4326])
-@pytest.mark.parametrize("name", ["z.shp", "z.gpkg", "z.geojson", "WKT.csv", "geometry.csv"])
+@pytest.mark.parametrize("name", ["z.shp", "z.gpkg", "z.geojson", "WKT.csv", "geometry.csv", "outline.csv"])
 def test_zones_that_name_no_coordinate_system_are_counted_right(counted, name, epsg):
     layer = zones([cells(1, 1, 3, 2)], name=["lot"]).to_crs(epsg).set_crs(None, allow_override=True)
     if name.endswith(".csv"):
@@ -110,6 +110,12 @@ def test_zones_that_name_no_coordinate_system_are_counted_right(counted, name, e
     else:
         layer.to_file(name)
     assert counted(sheet(Path("a.tif")), name) == [("lot", "6")]
+
+
+def test_a_table_of_zones_may_name_its_system_and_hold_a_polygon_with_no_area(counted):
+    lot, flat = (f'"SRID=32632;{shape.wkt}"' for shape in (cells(1, 1, 3, 2), cells(1, 1, 0, 2)))
+    Path("z.csv").write_text(f'capacity,area,kind\n"1,200",{lot},lot\n5,{flat},kerb\n6,,gate\n')
+    assert counted(sheet(Path("a.tif")), "z.csv", columns=("zone", "total", "capacity")) == [("lot", "6", "1200")]
 
 
 def test_zones_in_the_units_of_a_bare_world_file_are_counted(counted):
