@@ -61,13 +61,13 @@ def read_photo_tags(path: Path, size: tuple[int, int]) -> PhotoTags:
         return PhotoTags(time)
     if plane is None or rotation is None or focal_share is None:
         needs = {"position": plane, "gimbal angles": rotation, "focal length": focal_share}
-        return PhotoTags(time, lacks=f"its tags give no {' or '.join(k for k, v in needs.items() if v is None)}")
+        return PhotoTags(time, plane, lacks=f"its tags give no {' or '.join(k for k in needs if needs[k] is None)}")
 
     height = _first(tags, *_HEIGHT_TAGS)
     has_height = height >= _LEAST_HEIGHT
     camera = Camera(size, focal_share * max(size), rotation, height if has_height else _GUESSED_HEIGHT)
     if camera.least_depression < _LEAST_DEPRESSION:
-        return PhotoTags(time, lacks="by its tags, it looks as far as the horizon")
+        return PhotoTags(time, plane, lacks="by its tags, it looks as far as the horizon")
     return PhotoTags(time, plane, camera, has_height, "" if has_height else "its tags give no height above the ground")
 
 

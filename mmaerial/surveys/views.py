@@ -69,8 +69,8 @@ class View:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "View":
         times, tags, blobs = json.loads(stored)
+        tags["plane"] = tags["plane"] and LocalPlane(*tags["plane"])
         if camera := tags["camera"]:
-            tags["plane"] = LocalPlane(*tags["plane"])
             rotation = np.array(camera["rotation"])
             tags["camera"] = Camera(tuple(camera["size"]), camera["focal_length"], rotation, camera["height"])
         blobs = {name: base64.b64decode(text) for name, text in blobs.items()}

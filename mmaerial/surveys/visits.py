@@ -144,7 +144,8 @@ def _flights(photos: Sequence[Surveyed], plane: LocalPlane) -> list[Group]:
 def _pause(earlier: Surveyed, later: Surveyed) -> timedelta:
     if "T" in earlier.time and "T" in later.time:
         return datetime.fromisoformat(later.time) - datetime.fromisoformat(earlier.time)
-    return timedelta() if earlier.time == later.time else timedelta.max
+    is_alike = earlier.time == later.time and path_of(earlier.image).parent == path_of(later.image).parent
+    return timedelta() if is_alike else timedelta.max
 
 
 def _fly(flight: Group, plane: LocalPlane) -> None:

@@ -8,6 +8,7 @@ import shapely
 from mmaerial.rasters import images_in
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
+from mmaerial.surveys.dates import TaggedTimes
 from mmaerial.surveys.survey import survey
 from tests.helpers import REAL_DATA, needs_real_data, rectangle
 from tests.surveys import drawn
@@ -35,7 +36,7 @@ def ground(random, cars):
 
 def taken_from(start, images):
     times = (start + timedelta(seconds=2 * number) for number in range(len(images)))
-    return [(path, found, replace(view, time=next(times).isoformat())) for path, found, view in images]
+    return [(path, found, replace(view, times=TaggedTimes(next(times).isoformat()))) for path, found, view in images]
 
 
 def counts_by_visit(surveyed):

@@ -98,8 +98,11 @@ class DetectionJob:
             except InputError as error:
                 journal.is_needed = isinstance(error, JobError)  # any other is a fault in the zones
                 raise
-            for scene in outcome.count.left_out:
-                progress.say(f"{scene.image}: is not in the count, as it {scene.left_out}")
+            for scene in outcome.count.scenes:
+                if scene.left_out:
+                    progress.say(f"{scene.image}: is not in the count, as it {scene.left_out}")
+                elif scene.surveyed.view.tags.plane and scene.surveyed.lacks and not needs.alone:
+                    progress.say(f"{scene.image}: has no place, as {scene.surveyed.lacks}")
             self._deliver(outcome, needs, journal, partial(self._provenance, searcher.detector))
             journal.is_needed = bool(faults) or any(one.may_pass for one in outcome.count.uncounted)
         return outcome

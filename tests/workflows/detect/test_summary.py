@@ -10,6 +10,7 @@ from PIL import Image
 
 from tests.helpers import read_csv, save
 from tests.workflows.detect.sites import lot, sheet
+from tools.benchmarks.simulation import Ground, Shot, save_tagged
 
 pytestmark = pytest.mark.usefixtures("blobs")
 
@@ -62,6 +63,20 @@ def test_sheets_of_one_ground_at_two_times_of_a_day_are_apart_though_no_car_move
         with rasterio.open(sheet(Path(f"in/{hour}.tif")), "r+") as file:
             file.update_tags(ACQUISITIONDATETIME=f"2025-05-04 {hour}:00:00")
     assert printed(cli) == ["2025-05-04 10:00: 32 car", "2025-05-04 14:00: 32 car"]
+
+
+@pytest.mark.parametrize(("latitude", "total"), [(47.0, []), (48.0, ["car: 44"])])
+def test_photos_with_only_gps_are_named_and_not_added_over_the_dates_of_one_place(cli, latitude, total):
+    save_tagged(Path("in/a.jpg"), lot(), (9.0, 47.0), {0x9003: "2025:05:04 09:00:00"}, {})
+    save_tagged(Path("in/b.jpg"), lot(3), (9.0, latitude), {0x9003: "2025:06:04 09:00:00"}, {})
+    assert printed(cli)[:3] == ["2025-05-04: 32 car", "2025-06-04: 12 car", *total]
+    assert "in/b.jpg: has no place, as its tags give no gimbal angles" in cli("detect", "in")[2]
+
+
+def test_two_flights_with_no_times_are_told_apart_by_their_folders(cli):
+    for name in ("in/spring/1.jpg", "in/summer/1.jpg"):
+        Shot(0, 0, 50, 0, size=(512, 256)).save(Path(name), lot(), Ground(lot(), 0.125))
+    assert printed(cli) == ["undated (in/spring/1.jpg): 32 car", "undated (in/summer/1.jpg): 32 car"]
 
 
 @pytest.mark.parametrize(("first_column", "total"), [(8, ["car: 64"]), (6, [])])
