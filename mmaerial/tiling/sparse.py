@@ -13,10 +13,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mmaerial.rasters.raster import BLANK
 from mmaerial.scenes.tile_detector import SCOUT_STRIDE
 
-# In cells. Objects are reported within the reach of a chosen cell, and the context beyond that is only looked at.
-REACH, CONTEXT = 1, 1
+# In cells. Objects are reported within the reach of a chosen cell.
+REACH = 1
+# A box around a network of streets would hold little else but roofs, so each block has parts of its own.
+_BLOCK = 16
 _WIDTHS, _HEIGHT_STEP = (16, 32, 64), 4  # each new shape costs the runtime as much as a tile, so keep them few
 _MOST_SHARE = 0.9  # of a tile, past which packing gains nothing
+_AROUND = np.ones((2 * REACH + 1,) * 2, np.uint8)
 _NO_OBJECT = -20.0  # as a logit
 
 
@@ -39,8 +42,7 @@ class Packing:
     @classmethod
     def of(cls, chosen: np.ndarray) -> "Packing | None":
         """From a mask with at least one chosen cell. None where the whole tile is as cheap."""
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(_grown(chosen, REACH + CONTEXT), connectivity=4)
-        parts = stats[1:, :4]
+        parts, owners = _parts(chosen)
         area, widest = int(parts[:, 2:].prod(1).sum()), int(parts[:, 2].max())
         if area > _MOST_SHARE * chosen.size:
             return None
@@ -49,7 +51,7 @@ class Packing:
         height += -height % _HEIGHT_STEP
         if width * height > _MOST_SHARE * chosen.size:
             return None
-        return cls(parts, places, (width, height), np.where(_grown(chosen, REACH), labels - 1, -1))
+        return cls(parts, places, (width, height), owners)
 
     def picture(self, tile: np.ndarray) -> np.ndarray:
         """``tile`` has the mask's size, in pixels."""
@@ -69,8 +71,17 @@ class Packing:
         return whole
 
 
-def _grown(mask: np.ndarray, cells: int) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * cells + 1,) * 2, np.uint8))
+def _parts(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A box around each block's groups of chosen cells, with their reach, and the part that answers for each cell."""
+    gap = 2 * REACH + 1
+    rows, columns = (np.arange(side) + np.arange(side) // _BLOCK * gap + REACH for side in chosen.shape)
+    apart = np.zeros((rows[-1] + 1 + REACH, columns[-1] + 1 + REACH), np.uint8)
+    apart[rows[:, None], columns] = chosen
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(apart, _AROUND), connectivity=4, ltype=cv2.CV_16U)
+    low = stats[1:, :2] - stats[1:, :2] // (_BLOCK + gap) * gap - REACH
+    low, high = np.maximum(low, 0), np.minimum(low + stats[1:, 2:4], chosen.shape[::-1])
+    owners = labels[rows[:, None], columns] * chosen
+    return np.hstack([low, high - low]), np.where(chosen, owners, cv2.dilate(owners, _AROUND)).astype(int) - 1
 
 
 def _packed(sizes: np.ndarray, width: int) -> tuple[np.ndarray, int]:
