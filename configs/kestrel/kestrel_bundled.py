@@ -1,4 +1,4 @@
-# The last stage of the default model; `python -m tools.recipe kestrel` runs all of it, and makes the data.
+# The long stage of the default model; `python -m tools.recipe kestrel` runs all of it, and makes the data.
 _base_ = "kestrel_any-imagery.py"
 
 _scenes = dict(_base_.train_dataloader.dataset, partial=True)
@@ -21,3 +21,4 @@ train_dataloader = dict(
 )
 optim_wrapper = dict(optimizer=dict(lr=0.002))
 train_cfg = dict(max_iters=36000)
+weights_terms = "academic use only"

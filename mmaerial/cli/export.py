@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("checkpoint", nargs="?", metavar="CHECKPOINT", help="(default: a work folder's best)")
     add("--out", type=Path, metavar="FILE", help=".onnx, or .xml for OpenVINO (default: CONFIG.onnx, here)")
     add("--precision", choices=("int8", "float"), default="int8", help="(default: %(default)s)")
+    add("--score", type=float, metavar="S", help="its default threshold (default: the best F1 on training scenes)")
 
 
 def run(options: Namespace) -> int:
@@ -28,6 +29,7 @@ def run(options: Namespace) -> int:
     with using_stack("export"):
         from mmaerial.workflows.export.exporting import export
 
-        spec = export(config, files.weights, out, int8=options.precision == "int8").spec
-    print(f"Wrote {out}: {', '.join(spec.classes)}; the best F1 on training scenes is at score {spec.score}")
+        metadata = export(config, files.weights, out, int8=options.precision == "int8", score=options.score)
+    spec, search = metadata.spec, "everywhere" if metadata.scout_threshold is None else "where its scout points"
+    print(f"Wrote {out}: {', '.join(spec.classes)}, from score {spec.score}; it searches {search}")
     return 0

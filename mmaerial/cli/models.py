@@ -11,10 +11,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mmaerial.predictors.catalogue import BUNDLED_CHECKPOINT, BUNDLED_MODEL, SLIM_MODEL, named_configs
+    from mmaerial.predictors.catalogue import BUNDLED, named_configs
+    from mmaerial.utils.paths import WEIGHTS_ROOT
 
-    print(f"Bundled weights\n  {BUNDLED_MODEL} (the default model)\n  {BUNDLED_CHECKPOINT} (to fine-tune from)")
-    print(f"  {SLIM_MODEL} (--model kestrel-slim: faster, and less accurate)")
+    print(f"Bundled models in {WEIGHTS_ROOT}, whose README.md has their terms; the first is the default")
+    print(*(f"  {name}" for name in BUNDLED), sep="\n")
     for folder, configs in groupby(named_configs().values(), lambda path: path.parent):
         print(f"Configs in {folder}", *(config.stem for config in configs), sep="\n  ")
     return 0

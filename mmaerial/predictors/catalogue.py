@@ -9,12 +9,9 @@ from mmaerial.utils.paths import CONFIG_ROOT, WEIGHTS_ROOT
 
 EXPORTED_SUFFIXES = (".onnx", ".xml")
 BUNDLED_MODEL = WEIGHTS_ROOT / "kestrel.onnx"
-SLIM_MODEL = WEIGHTS_ROOT / "kestrel-slim.onnx"
-BUNDLED_CHECKPOINT = WEIGHTS_ROOT / "kestrel.pth"
+BUNDLED = ("kestrel", "kestrel-open")  # each is NAME.onnx, and NAME.pth for the config NAME_bundled
 
 PathLike = str | os.PathLike[str]
-
-_BUNDLED: dict[PathLike, Path] = {"kestrel": BUNDLED_MODEL, "kestrel-slim": SLIM_MODEL}
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,8 @@ def find_config(model: PathLike) -> Path:
 
 
 def find_model(model: PathLike | None, weights: PathLike | None) -> ModelFiles:
-    if not weights and (bundled := _BUNDLED.get(model or "kestrel")):
-        return ModelFiles(bundled)
+    if not weights and (model or "kestrel") in BUNDLED:
+        return ModelFiles(WEIGHTS_ROOT / f"{model or 'kestrel'}.onnx")
     if weights and not Path(weights).is_file():
         raise InputError(f"{weights}: no such file")
     for given in filter(None, (weights, model)):
@@ -65,9 +62,10 @@ def find_model(model: PathLike | None, weights: PathLike | None) -> ModelFiles:
     if Path(model).is_dir() and (configs := list(Path(model).glob("*.py"))):
         return ModelFiles(Path(weights) if weights else _best_checkpoint(Path(model)), _newest(configs))
     config = find_config(model)
-    if not weights and config != named_configs()["kestrel_bundled"]:
+    bundled = {named_configs()[f"{name}_bundled"]: WEIGHTS_ROOT / f"{name}.pth" for name in BUNDLED}
+    if not weights and config not in bundled:
         raise InputError(f"{model}: is a config, so it needs weights too: a checkpoint from `mim train`")
-    return ModelFiles(Path(weights or BUNDLED_CHECKPOINT), config)
+    return ModelFiles(Path(weights or bundled[config]), config)
 
 
 def _best_checkpoint(work_dir: Path) -> Path:

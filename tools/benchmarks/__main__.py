@@ -8,7 +8,13 @@ from pathlib import Path
 
 SECTIONS = (
     "accuracy",
+    "robustness",
+    "scales",
     "speed",
+    "learning",
+    "reading",
+    "flights",
+    "long_flight",
     "sizes",
     "mosaics",
     "photos",

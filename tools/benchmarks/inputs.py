@@ -7,6 +7,7 @@ import numpy as np
 import rasterio
 
 from mmaerial.rasters import images_in
+from mmaerial.visualization.demo import draw_demo_scene
 
 # 0.2 m a pixel makes the scenes' cars 4.5 m long.
 _PLACE = {"crs": "EPSG:32632", "transform": rasterio.Affine(0.2, 0, 500_000, 0, -0.2, 5_300_000)}
@@ -44,3 +45,11 @@ def write_mosaic(path: Path, pattern: np.ndarray, side: int, tiled: bool, filled
             if filled < 1:
                 file.write_mask(np.broadcast_to(np.arange(side) < round(side * filled), band.shape[:2]), window)
     return path
+
+
+def write_car_park(folder: Path) -> Path:
+    """A photo of 16 megapixels, tiled with the fullest part of a drawn car park."""
+    picture, cars = draw_demo_scene(1, 1)
+    x, y = np.median(cars.rects[:, :2], 0).astype(int)
+    cv2.imwrite(str(folder / "park.jpg"), repeated(picture[y - 110 : y + 110, x - 150 : x + 150, ::-1], 0, 4000, 4000))
+    return folder / "park.jpg"

@@ -1,7 +1,7 @@
 """The peer, Ultralytics YOLO26n under SAHI. Run it with the peers' own Python.
 
 peer.py train DATA.yaml FOLDER MINUTES      leave FOLDER/weights/last.pt
-peer.py export WEIGHTS|.yaml FOLDER IMAGES  leave peer.pt and its OpenVINO forms in FOLDER
+peer.py export FOLDER IMAGES                leave an untrained YOLO26n-obb as peer.pt, and its OpenVINO forms in FOLDER
 peer.py cold|warm MODEL OUT.csv IMAGE...    detect, and print each image's seconds
 """
 
@@ -29,11 +29,11 @@ def train(data: str, folder: str, minutes: str) -> None:
     model.train(data=data, imgsz=CROP, batch=16, workers=0, cache=True, device="cpu", **short_run, **place, **quiet)
 
 
-def export(weights: str, folder: str, images: str) -> None:
+def export(folder: str, images: str) -> None:
     from ultralytics import YOLO
 
     checkpoint, data = Path(folder, "peer.pt"), Path(folder, "calibration.yaml")
-    YOLO(weights).save(checkpoint)
+    YOLO("yolo26n-obb.yaml").save(checkpoint)
     data.write_text(f"train: {images}\nval: {images}\nnc: {len(YOLO(checkpoint).names)}\n")
     YOLO(checkpoint).export(format="openvino", imgsz=TILE)
     YOLO(checkpoint).export(format="openvino", imgsz=TILE, int8=True, data=str(data))

@@ -1,4 +1,4 @@
-"""Kestrel against YOLO26n under SAHI, on the three large scenes, decoding included"""
+"""Kestrel against YOLO26n-obb under SAHI, on the three large scenes, decoding included"""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -7,56 +7,59 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mmaerial import Detector
-from mmaerial.formats import read_labels
-from mmaerial.predictors.catalogue import BUNDLED_MODEL, SLIM_MODEL
-from tools.benchmarks import trained
-from tools.benchmarks.inputs import large_scenes
-from tools.benchmarks.measure import MMAERIAL, Run, car_ap, header, megapixels, row, run_process, warm_seconds
+from mmaerial.predictors.catalogue import BUNDLED_MODEL
+from mmaerial.predictors.exported import ExportedDetector
+from tools.benchmarks.inputs import large_scenes, write_car_park
+from tools.benchmarks.measure import MMAERIAL, Run, header, megapixels, row, run_process, warm_seconds
+from tools.benchmarks.trained import PEER_SCRIPT
 
-_PEERS = {"torch": "peer.pt", "OpenVINO float": "peer_openvino_model", "OpenVINO int8": "peer_int8_openvino_model"}
+_PEERS = {"OpenVINO int8": "peer_int8_openvino_model", "OpenVINO float": "peer_openvino_model", "torch": "peer.pt"}
 
 
 class _Timing(NamedTuple):
     name: str
     process: Run
     warm: float
-    results: Path | None
 
 
 def run(options: Namespace, scratch: Path) -> None:
-    scenes, labels = large_scenes(options.data), read_labels(options.data / "large-scenes")
+    scenes = large_scenes(options.data)
     area = sum(map(megapixels, scenes))
-    header("Detector", "Process, s", "Times ours", "Warm, s", "Times ours", "Warm, MP/s", "Peak MB", "AP50")
+    header("Detector", "Process, s", "Times ours", "Warm, s", "Times ours", "Warm, MP/s", "Peak MB")
     first = None
     for timing in _timings(options, scenes, scratch):
-        name, process, warm, results = timing
+        name, process, warm = timing
         first = first or timing
         times = (process.seconds, process.seconds / first.process.seconds, warm, warm / first.warm)
-        row(name, *times, area / warm, process.megabytes, car_ap(results, labels) if results else "")
+        row(name, *times, area / warm, process.megabytes)
+
+    for name, images in (("these scenes", scenes), ("a scene that is all car park", [write_car_park(scratch)])):
+        sparse, dense = (_warm(ExportedDetector(BUNDLED_MODEL, sparse=sparse), images) for sparse in (True, False))
+        print(f"\nOn {name}: sparse {sparse:.3f} s, dense {dense:.3f} s")
 
 
 def _timings(options: Namespace, scenes: list[Path], scratch: Path) -> Iterator[_Timing]:
-    out, alike, short_run = scratch / "out.csv", scratch / "alike.onnx", trained.ours(options, "kestrel")
-    run_process(MMAERIAL, "export", short_run.config, short_run.checkpoint, "--out", alike)
-    peers = {"YOLO26n, trained alike": trained.peer(options), "YOLO26n-obb, untrained": "yolo26n-obb.yaml"}
+    peer, folder, out = (
+        partial(run_process, options.peer_python, PEER_SCRIPT),
+        options.trained / "peer",
+        scratch / "a.csv",
+    )
+    if not (folder / _PEERS["OpenVINO int8"]).exists():
+        (folder / "images").mkdir(parents=True, exist_ok=True)
+        for image in sorted((options.data / "dota-vehicles/images/train").iterdir())[::25]:
+            (folder / "images" / image.name).write_bytes(image.read_bytes())
+        peer("export", folder.absolute(), (folder / "images").absolute())
 
-    ours = {"Kestrel, bundled": BUNDLED_MODEL, "Kestrel, slim": SLIM_MODEL, "Kestrel, trained alike": alike}
-    for name, model in ours.items():
-        process = run_process(MMAERIAL, "detect", *scenes, "--model", model, "--score", 0.05, "--out", out, repeats=5)
-        yield _Timing(name, process, warm_seconds(partial(_detect_all, Detector(model, score=0.05), scenes)), out)
-
-    peer, calibration = partial(run_process, options.peer_python, trained.PEER_SCRIPT), scratch / "images"
-    calibration.mkdir()
-    for image in sorted((options.data / "dota-vehicles/images/train").iterdir())[::25]:
-        (calibration / image.name).symlink_to(image.resolve())
-    for name, weights in peers.items():
-        peer("export", weights, scratch, calibration)
-        for runtime, file in _PEERS.items():
-            process = peer("cold", scratch / file, out, *scenes)
-            warm = sum(peer("warm", scratch / file, out, *scenes).report)
-            yield _Timing(f"{name}, {runtime}", process, warm, out if isinstance(weights, Path) else None)
+    process = run_process(MMAERIAL, "detect", *scenes, "--out", out, repeats=5)
+    yield _Timing("Kestrel", process, _warm(ExportedDetector(BUNDLED_MODEL), scenes))
+    for runtime, file in _PEERS.items():
+        repeats = 1 if runtime == "torch" else 3
+        warm = min(sum(peer("warm", folder / file, out, *scenes).report) for _ in range(repeats))
+        yield _Timing(
+            f"YOLO26n-obb, untrained, {runtime}", peer("cold", folder / file, out, *scenes, repeats=repeats), warm
+        )
 
 
-def _detect_all(detector: Detector, scenes: list[Path]) -> None:
-    for scene in scenes:
-        detector.detect(scene)
+def _warm(model: ExportedDetector, scenes: list[Path]) -> float:
+    detector = Detector(model)
+    return warm_seconds(lambda: [detector.detect(scene) for scene in scenes])

@@ -58,7 +58,7 @@ def _write_crops(source: Path, folder: Path) -> Path:
     for scene, scale, count in zip(labels.scenes, labels.scales(1, _CAR_LENGTH), counts, strict=True):
         raster = open_raster(scene.image)
         for number in range(count):
-            pixels, objects, _ = cropper(raster, scene.objects, scale)
+            pixels, objects, *_ = cropper(raster, scene.objects, scale)
             objects, name = objects[~objects.ignored], f"{scene.image.stem}_{number}"
             low, high = np.hsplit(objects.boxes.clip(0, CROP) / CROP, 2)
             rows = np.column_stack([objects.labels, (low + high) / 2, high - low])

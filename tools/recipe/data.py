@@ -12,8 +12,16 @@ from tools.recipe import model_labels, sprites, synthesis
 from tools.recipe.synthesis import CLASSES
 
 DATA = Path("data")
+SCORES = {"kestrel": None, "kestrel-open": None}
 _DRONE_NAMES = {"car": CLASSES[0], "truck": CLASSES[1], "bus": CLASSES[1], "minibus": CLASSES[1]}
 _HELD_OUT = config_path("kestrel/held_out.txt")
+
+
+def make(model: str, folder: Path, labeller: Path | None) -> None:
+    if model == "kestrel-open":
+        make_for_open(folder, labeller)
+    elif labeller:  # the default model's first stage needs nothing made
+        make_for_default(folder, labeller)
 
 
 def make_for_default(folder: Path, labeller: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from mmdet.registry import DATASETS
 
+from mmaerial.inference.settings import Settings
 from mmaerial.models import CentreCellHead
 from mmaerial.predictors.catalogue import EXPORTED_SUFFIXES
 from mmaerial.predictors.checkpoints import load_model
@@ -32,6 +33,7 @@ def export(
     """
     if out.suffix not in EXPORTED_SUFFIXES:
         raise InputError(f"{out}: must end in .onnx, or in .xml for OpenVINO")
+    Settings(score=score)  # refuses one that is out of range
     model, config, spec = load_model(config_path, checkpoint)
     if not isinstance(getattr(model, "bbox_head", None), CentreCellHead):
         raise InputError(f"{config_path}: only models with a CentreCellHead, as Kestrel and DAR-Net have, export")

@@ -1,0 +1,70 @@
+"""Makes a bundled model from the data sets in data/. After an interruption, the same command goes on."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+
+from mmaerial import WEIGHTS_ROOT
+from mmaerial.predictors.catalogue import find_config
+from mmaerial.predictors.checkpoints import read_checkpoint
+from mmaerial.workflows.export.exporting import export
+from tools.recipe import data
+
+_WORK = Path("work_dirs")
+_OPEN_ROUNDS = (4000, 16000)  # steps
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m tools.recipe", description=__doc__)
+    parser.add_argument("model", choices=("kestrel", "kestrel-open"))
+    parser.add_argument("--further", action="store_true", help="start from the bundled weights, with new model labels")
+    parser.add_argument("--steps", type=int, help="of the last long stage (default: as for the bundled weights)")
+    options = parser.parse_args()
+    name = options.model
+    first, rounds = ("kestrel_distilled", [None]) if name == "kestrel" else ("kestrel-open_first-round", _OPEN_ROUNDS)
+    if options.further:
+        checkpoint, labeller, rounds = WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx", rounds[-1:]
+    else:
+        checkpoint = _trained(name, first, first, None, None, None)
+        labeller = _exported(first, checkpoint)
+
+    for number, steps in enumerate([*rounds[:-1], options.steps or rounds[-1]], 1):
+        checkpoint = _trained(name, f"{name}_bundled", f"{name}_round-{number}", checkpoint, labeller, steps)
+        labeller = _exported(f"{name}_bundled", checkpoint)
+    checkpoint = _trained(name, f"{name}_scout", f"{name}_scout", checkpoint, None, None)
+    bundle(name, checkpoint)
+
+
+def bundle(name: str, checkpoint: Path) -> None:
+    """Only the tensors and the class names are kept: the rest names this machine's folders."""
+    stored, target = read_checkpoint(checkpoint), WEIGHTS_ROOT / f"{name}.pth"
+    meta = {"dataset_meta": {"classes": data.CLASSES}}
+    torch.save({"meta": meta, "state_dict": dict(stored["state_dict"])}, target)
+    export(find_config(f"{name}_bundled"), target, target.with_suffix(".onnx"), score=data.SCORES[name])
+
+
+def _trained(model: str, config: str, stage: str, start: Path | None, labeller: Path | None, steps: int | None) -> Path:
+    folder = _WORK / stage
+    if not folder.exists() and not config.endswith("_scout"):
+        data.make(model, _WORK / f"{model}_data", labeller)
+    if not (folder / "done").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        changes = [f"load_from={start}", *([f"train_cfg.max_iters={steps}"] if steps else [])]
+        resume = ["--resume"] * (folder / "last_checkpoint").exists()
+        command = [sys.executable, "tools/train.py", find_config(config), "--work-dir", folder, *resume]
+        subprocess.run([*map(str, command), "--cfg-options", *changes[bool(resume) :], "log_level=INFO"], check=True)
+        (folder / "done").touch()
+    return Path((folder / "last_checkpoint").read_text())
+
+
+def _exported(config: str, checkpoint: Path) -> Path:
+    if not (out := checkpoint.with_suffix(".onnx")).exists():
+        export(find_config(config), checkpoint, out)
+    return out
+
+
+if __name__ == "__main__":
+    main()
