@@ -24,3 +24,4 @@ weights_terms = "any use, with credit (CC BY-SA)"
 _val = dict(data_root="data/drone-cars", rename=_names)
 val_dataloader = dict(dataset=_val)
 test_dataloader = dict(dataset=_val)
+auto_scale_lr = dict(base_batch_size=32)

@@ -22,3 +22,4 @@ train_dataloader = dict(
 optim_wrapper = dict(optimizer=dict(lr=0.002))
 train_cfg = dict(max_iters=36000)
 weights_terms = "academic use only"
+auto_scale_lr = dict(base_batch_size=32)

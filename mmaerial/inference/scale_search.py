@@ -7,9 +7,8 @@ import numpy as np
 from mmaerial.inference.scouting import Level, Looker
 from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
-from mmaerial.scenes.tile_detector import SCOUT_REDUCTION
 
-_SCALES = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)  # models are trained over an octave; the last shows what is too coarse
+_SCALES = (1 / 8, 1 / 4, 1 / 2, 1, 2)  # an octave apart, as models are trained over an octave
 # Each round's windows and chips at a scale, and the support, in sure objects, that ends the search during it.
 _ROUNDS = ((2, 8, 3.0), (8, 8, 2.5), (32, 8, 1.5), (128, 8, 1.5))
 _MOST_PIXELS = 2**27  # of the scene, to be read for one scale
@@ -17,11 +16,12 @@ _DOUBTFUL, _SURE = 0.3, 0.72  # scores
 _MOST_FROM_A_CHIP = 1.5  # one place cannot settle it, as it may hold a row of sheds
 _SPREAD, _OTHERS_SPREAD = 0.25, 0.4  # of a vote, in octaves. Lorries are of many lengths
 _TRIALS = np.arange(1.5, 9, 0.05)  # octaves of length
+_TINY_LOGIT, _TINY_SPOTS = 1.0, 3
 _CHECKED_CHIPS, _MOST_SCALE = 12, 4.5
 
 
 class Estimate(NamedTuple):
-    """``support`` is in sure objects. ``is_coarse`` is the scout's view of the picture as a whole."""
+    """``support`` is in sure objects. ``is_coarse`` says that the scout saw objects too small to find."""
 
     length: float | None
     support: float
@@ -48,9 +48,11 @@ def estimate_length(looker: Looker, usual: float, expected: float | None = None)
         votes.add(level.look(min(windows, affordable), chips), level.scale)
         if votes.support.max() >= enough:
             break
-    support = float(votes.support.max())
-    seen = levels[_SCALES.index(SCOUT_REDUCTION)].coarseness  # where the scout sees the pixels as they are
-    is_coarse = bool(seen and np.concatenate(seen).mean() > 0)
+    # At the last scale the scout sees the pixels as they are. Enlarged further, any grain could pass for cars,
+    # so the detector looks only where the scout saw tiny ones.
+    tiny, beyond = levels[-1].tiny_spots, 2 * _SCALES[-1]
+    votes.add(looker.chips(tiny[:_CHECKED_CHIPS, :2], beyond), beyond)
+    support, is_coarse = float(votes.support.max()), bool((tiny[:, 2] > _TINY_LOGIT).sum() >= _TINY_SPOTS)
     length = _measured(looker, usual, votes) if support else None
     return Estimate(length, support, votes.support_near(expected) if expected else 0.0, is_coarse)
 

@@ -53,7 +53,8 @@ class SceneDetector:
         """These rows of tile results. Tiles that are false in ``wanted`` are not read."""
         numbers = range(self.row_count(scene))[rows]
         if numbers:
-            yield from detect_rows(raster, self.tiling(scene), self.model, numbers, min(self.score, MIN_SCORE), wanted)
+            floor = min(self.score, self.model.spec.floor)
+            yield from detect_rows(raster, self.tiling(scene), self.model, numbers, floor, wanted)
 
     def merge(self, scene: Scene, rows: Iterable[Sequence[Detections]]) -> Detections:
         """Each object once, in scene pixels, best first."""

@@ -66,16 +66,15 @@ class Level:
         self._order = np.random.default_rng(0).permutation(len(self._tiling.grid))
         self._surveyed = 0
         self._spots: np.ndarray = np.zeros((0, 3))  # x, y and presence
-        self.coarseness: list[np.ndarray] = []
+        self.tiny_spots: np.ndarray = np.zeros((0, 3))  # likewise, of objects too small for this scale
 
     def look(self, windows: int, chips: int) -> list[Detections]:
         """Survey until ``windows`` have been seen in all, and check the best spots that are new."""
         for tile in sorted(self._order[self._surveyed : windows].tolist()):
             self._survey(tile)
         self._surveyed = max(self._surveyed, windows)
-        spots = self._spots[np.argsort(-self._spots[:, 2], kind="stable")]
-        self._spots = spots[chips:]
-        return self._looker.chips(spots[:chips, :2], self.scale)
+        best, self._spots = np.split(self._spots, [chips])
+        return self._looker.chips(best[:, :2], self.scale)
 
     def _survey(self, tile: int) -> None:
         tiling = self._tiling
@@ -83,10 +82,21 @@ class Level:
         if patch.is_void:
             return
         picture = tiling.resized(tile, patch.pixels)
-        presence, coarseness = map(np.ascontiguousarray, self._looker.scout(picture))
-        self.coarseness.append(coarseness.ravel())
-        rows, columns = np.nonzero((presence >= cv2.dilate(presence, _CHIP_CELLS)) & (presence > _LEAST_PRESENCE))
         window = tiling.grid.window(tile)
         cell = SCOUT_STRIDE / SCOUT_REDUCTION * np.divide(window[2:], picture.shape[1::-1])
-        points = ((np.stack([columns, rows], 1) + 0.5) * cell + window[:2]) * tiling.step
-        self._spots = np.vstack([self._spots, np.column_stack([points, presence[rows, columns]])])
+        spots, tiny = (_peaks(logits) for logits in self._looker.scout(picture))
+        for peaks in (spots, tiny):
+            peaks[:, :2] = (peaks[:, :2] * cell + window[:2]) * tiling.step
+        self._spots, self.tiny_spots = _best_first(self._spots, spots), _best_first(self.tiny_spots, tiny)
+
+
+def _peaks(logits: np.ndarray) -> np.ndarray:
+    """``x, y, logit`` in cells, far enough apart for a chip each."""
+    logits = np.ascontiguousarray(logits)
+    rows, columns = np.nonzero((logits >= cv2.dilate(logits, _CHIP_CELLS)) & (logits > _LEAST_PRESENCE))
+    return np.column_stack([columns + 0.5, rows + 0.5, logits[rows, columns]])
+
+
+def _best_first(*spots: np.ndarray) -> np.ndarray:
+    joined = np.vstack(spots)
+    return joined[np.argsort(-joined[:, 2], kind="stable")]

@@ -12,15 +12,15 @@ from mmaerial.models.layers import conv_norm
 from mmaerial.registry import MODELS
 from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE
 
-_COARSE_ZOOM, _FINE_ZOOM = 0.45, 0.6  # between them, nothing is taught
-_OBJECT_WEIGHT, _COARSE_WEIGHT = 4.0, 0.3
+_COARSE_ZOOM = 0.55  # below this, objects are too small for the detector
+_OBJECT_WEIGHT, _TINY_WEIGHT = 4.0, 0.3
 
 
 @MODELS.register_module()
 class Scout(BaseModule):
     """Sees the detector's input at half size, and gives two logits for each 16 x 16 pixels of that input.
 
-    The first says that an object lies there, and the second that the picture is too coarse for the detector.
+    The first says that an object lies there, and the second that objects too small for the detector do.
 
     Args:
         channels: at the first and at the second stride.
@@ -44,25 +44,24 @@ class Scout(BaseModule):
     def loss(
         self, images: Tensor, objects: tuple[Tensor, Tensor], ignored: tuple[Tensor, Tensor], zooms: Tensor
     ) -> dict[str, Tensor]:
-        """Args:
-        images: the detector's batch.
-        objects, ignored: upright boxes ``(N, 4)``, and the place of each one's image in the batch.
-        zooms: each image's scale, as a multiple of the right one.
+        """The losses on the detector's batch of ``images``.
+
+        Args:
+            objects, ignored: upright boxes ``(N, 4)``, and the place of each one's image in the batch.
+            zooms: each image's scale, as a multiple of the right one.
         """
-        presence, coarseness = self(F.avg_pool2d(images, SCOUT_REDUCTION)).unbind(1)
+        presence, tiny = self(F.avg_pool2d(images, SCOUT_REDUCTION)).unbind(1)
         boxes = objects[0] / SCOUT_STRIDE
         inset = (boxes[:, 2:] - boxes[:, :2]) / 4
         cores = covered_cells(boxes + torch.cat([inset, -inset], 1), objects[1], presence.shape)
         rims = covered_cells(
             torch.cat([boxes, ignored[0] / SCOUT_STRIDE]), torch.cat([objects[1], ignored[1]]), presence.shape
         )
-        weights = torch.where(cores, _OBJECT_WEIGHT, (~rims).float())
-
-        is_coarse = (zooms < _COARSE_ZOOM)[:, None, None].expand_as(coarseness)
-        is_taught = is_coarse | (zooms > _FINE_ZOOM)[:, None, None]
+        is_coarse = (zooms < _COARSE_ZOOM)[:, None, None]
+        weights = torch.where(is_coarse, 1, torch.where(cores, _OBJECT_WEIGHT, (~rims).float()))
+        # Crops at a far scale list no objects, so elsewhere in a coarse crop there may well be tiny ones.
+        tiny_weights = _TINY_WEIGHT * (cores | ~is_coarse)
         return {
-            "loss_scout": F.binary_cross_entropy_with_logits(presence, cores.float(), weights),
-            "loss_coarse": F.binary_cross_entropy_with_logits(
-                coarseness, is_coarse.float(), _COARSE_WEIGHT * is_taught
-            ),
+            "loss_scout": F.binary_cross_entropy_with_logits(presence, (cores & ~is_coarse).float(), weights),
+            "loss_tiny": F.binary_cross_entropy_with_logits(tiny, (cores & is_coarse).float(), tiny_weights),
         }

@@ -19,6 +19,7 @@ class ModelSpec:
     Attributes:
         tile, overlap: in network pixels.
         score: the default threshold.
+        floor: tiles report down to this, or to a lower threshold. Less takes longer to decode.
         scale: the factor on scenes that it was trained with, unless it has an ``object_length``.
         object_length: the pixel length at which it knows its first class best.
         object_metres: that class's usual length on the ground.
@@ -37,13 +38,14 @@ class ModelSpec:
     gsd: float | None = None
     bands: tuple[int, ...] | None = None
     terms: str = ""
+    floor: float = MIN_SCORE
 
 
 class ScoutMap(NamedTuple):
-    """Logits for each cell: that an object lies there, and that the picture is too coarse for the detector."""
+    """Logits for each cell: that an object lies there, and that objects too small for the detector do."""
 
     presence: np.ndarray
-    coarseness: np.ndarray
+    tiny: np.ndarray
 
 
 Scout = Callable[[np.ndarray], ScoutMap]  # takes RGB at half the detector's scale

@@ -110,7 +110,7 @@ def test_a_perfect_detector_scores_one(name, data):
     assert metric.evaluate(len(tiles))["scene/mAP50_area"] == 1
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "open" not in name and "bundled" not in name])
+@pytest.mark.parametrize("name", NAMES)
 def test_auto_scale_lr_starts_from_the_configs_own_batch(name):
     assert config_of(name).auto_scale_lr.base_batch_size == config_of(name).train_dataloader.batch_size
 

@@ -18,11 +18,15 @@ class ScoutedDetector(SingleStageDetector):
 
     Args:
         scout: a ``Scout``.
+        scout_only: leave the detector as it is. A step then costs little more than its crops.
         **detector: as for ``SingleStageDetector``.
     """
 
-    def __init__(self, scout: dict, **detector: Any) -> None:
+    def __init__(self, scout: dict, scout_only: bool = False, **detector: Any) -> None:
         super().__init__(**detector)
+        self.scout_only = scout_only
+        if scout_only:
+            self.requires_grad_(False)
         self.scout = MMDET_MODELS.build(scout)
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list) -> dict[str, Tensor]:
@@ -30,4 +34,4 @@ class ScoutedDetector(SingleStageDetector):
         objects, ignored = (upright_boxes(batch, device) for batch in unpack_gt_instances(batch_data_samples)[:2])
         zooms = [zoom for sample in batch_data_samples for zoom in sample.get("crop_zooms", [1.0])]
         scouts_losses = self.scout.loss(batch_inputs, objects, ignored, torch.tensor(zooms, device=device))
-        return {**super().loss(batch_inputs, batch_data_samples), **scouts_losses}
+        return scouts_losses if self.scout_only else {**super().loss(batch_inputs, batch_data_samples), **scouts_losses}

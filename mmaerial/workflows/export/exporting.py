@@ -52,7 +52,8 @@ def export(
         onnx_graph.write_metadata(graph, metadata)
 
         trials = Trials.of(ExportedDetector(graph), dataset)
-        spec = replace(spec, score=trials.best_score() if score is None else score)
+        score = trials.best_score() if score is None else score
+        spec = replace(spec, score=score, floor=round(score / 2, 2))
         can_pack = not SCOUT_STRIDE % metadata.stride and not 64 % metadata.size_divisor
         threshold = trials.scout_threshold(spec.score) if metadata.scout_graph and can_pack else None
         metadata = replace(metadata, spec=spec, scout_threshold=threshold)
