@@ -1,5 +1,6 @@
 """GeoPackage. It is a database that may hold the user's own layers, so only ours are ever replaced."""
 
+import hashlib
 import re
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,7 @@ _OWN_COLUMNS = {
     PROVENANCE: {"version", "model", "settings"},
 }
 _LOCK_SECONDS = 10
+_SEAL = "Found by mmaerial; SHA-256 of the rows as written: "  # a layer's description
 
 
 def is_own_layer(name: str, columns: Iterable[str]) -> bool:
@@ -32,11 +34,18 @@ def check(out: Path) -> None:
         for name, columns in _tables_with_our_names(database).items():
             if not is_own_layer(name, columns):
                 raise InputError(f"{out}: has a layer {name!r} that is not ours; rename it, or choose another output")
+        for name, seal in database.execute("SELECT table_name, description FROM gpkg_contents").fetchall():
+            if _own_columns(name) and (seal or "").startswith(_SEAL) and seal != _seal(database, name):
+                raise InputError(f"{out}: its layer {name!r} has been corrected; rename that, or choose another output")
 
 
 def write(path: Path, layers: Sequence[Layer]) -> None:
     for layer in layers:
         write_layer(path, layer, "GPKG", dataset_options={"VERSION": "1.2"})  # older QGIS warns of newer ones
+    with _opened(path) as database:
+        for name in (layer.name for layer in layers if layer.name.startswith(VEHICLES)):
+            seal = _seal(database, name)
+            database.execute("UPDATE gpkg_contents SET description = ? WHERE table_name = ?", [seal, name])
 
 
 def update(out: Path, draft: Path, layers: Sequence[Layer]) -> None:
@@ -55,6 +64,13 @@ def update(out: Path, draft: Path, layers: Sequence[Layer]) -> None:
         _drop_own_layers(database)
     write(draft, layers)
     _copy(draft, out)
+
+
+def _seal(database: sqlite3.Connection, layer: str) -> str:
+    digest = hashlib.sha256()
+    for row in database.execute(f'SELECT * FROM "{layer}" ORDER BY rowid'):
+        digest.update(ascii(row).encode())
+    return _SEAL + digest.hexdigest()
 
 
 def _has_content(path: Path) -> bool:

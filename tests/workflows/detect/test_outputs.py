@@ -82,6 +82,14 @@ def test_only_our_layers_of_a_geopackage_are_replaced(cli):
     assert len(geopandas.read_file("project.gpkg", layer="detections", bbox=cells(0, 0, 1, 2).bounds)) == 2
 
 
+def test_corrected_detections_are_never_replaced(cli):
+    cli("detect", sheet(Path("a.tif")), "--out", "cars.gpkg")
+    with closing(sqlite3.connect("cars.gpkg", isolation_level=None)) as gis:
+        gis.execute("DELETE FROM detections WHERE fid = 3")
+    status, _, error = cli("detect", "a.tif", "--out", "cars.gpkg")
+    assert status == 1 and "has been corrected" in error and layers("cars.gpkg")["detections"] == 31
+
+
 def test_edits_in_the_log_of_an_open_geopackage_are_kept(cli):
     zones([cells(0, 0, 2, 2)]).to_file("project.gpkg", layer="mine")
     with closing(sqlite3.connect("project.gpkg", isolation_level=None)) as gis:
