@@ -16,7 +16,7 @@ _DOUBTFUL, _SURE = 0.3, 0.72  # scores
 _MOST_FROM_A_CHIP = 1.5  # one place cannot settle it, as it may hold a row of sheds
 _SPREAD, _OTHERS_SPREAD = 0.25, 0.4  # of a vote, in octaves. Lorries are of many lengths
 _TRIALS = np.arange(1.5, 9, 0.05)  # octaves of length
-_TINY_LOGIT, _TINY_SPOTS = 1.0, 3
+_TINY_LOGIT, _TINY_SPOTS = 0.6, 3
 _CHECKED_CHIPS, _MOST_SCALE = 12, 4.5
 
 
