@@ -12,7 +12,7 @@ from mmaerial.rasters import Source, open_raster
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
-from mmaerial.scenes.tile_detector import MIN_SCORE, TileDetector
+from mmaerial.scenes.tile_detector import TileDetector
 from mmaerial.tiling.tiles import Tiling, check_tile
 from mmaerial.utils.errors import blame
 

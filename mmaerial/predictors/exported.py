@@ -12,7 +12,7 @@ from mmaerial.predictors.metadata import Metadata
 from mmaerial.predictors.runtimes import fastest_runtime, load_network
 from mmaerial.rasters.raster import halved, padded
 from mmaerial.scenes.detections import Detections
-from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, ScoutMap
+from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, Scout, ScoutMap
 from mmaerial.tiling.sparse import Packing
 
 _SHAPE_STEP = 64  # each new input shape costs the runtime as much as a tile, so keep them few
@@ -33,8 +33,11 @@ class ExportedDetector:
         self._divisor = math.lcm(metadata.size_divisor, _SHAPE_STEP)
         self.spec, self.threads = metadata.spec, self._network.threads
         self._scout = metadata.scout_graph and load_network(runtime, metadata.scout_graph, device, path)
-        self.scout = self._scout_map if self._scout else None
         self._least_presence = metadata.scout_threshold if sparse else None
+
+    @property
+    def scout(self) -> Scout | None:
+        return self._scout_map if self._scout else None
 
     def __reduce__(self) -> tuple:
         return type(self), self._arguments

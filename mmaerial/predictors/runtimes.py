@@ -6,7 +6,7 @@ import os
 import platform
 from collections import Counter
 from concurrent.futures import Future, wait
-from functools import cache
+from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
@@ -31,6 +31,9 @@ Graph = Path | bytes  # a file, or the content of an ONNX file
 class OpenVino:
     """One tile to a core, which keeps cores busier than sharing each tile among them."""
 
+    # The bindings set themselves up in the first call, and deadlock if two threads make it at once.
+    _calling: AbstractContextManager[Any] = Lock()
+
     def __init__(self, graph: Graph, device: str = "cpu") -> None:
         openvino = import_quietly("openvino")
         # By name: `read_model` tries every other framework's reader on a bad file, noisily.
@@ -44,7 +47,6 @@ class OpenVino:
         self._device = _OPENVINO_DEVICES[kind] + f".{number}" * bool(colon and kind != "cpu")
         if kind != "cpu" and not any(name.startswith(self._device) for name in self._core.available_devices):
             raise InputError(f"{device}: OpenVINO finds no such device, only {', '.join(self._core.available_devices)}")
-        _prime_bindings(openvino)
         self._forget_compiled()
         _LOADED.add(self)
         self._any_shape()  # compiling takes 0.1 s, in which the caller can decode its image
@@ -58,9 +60,10 @@ class OpenVino:
         idle = self._fixed_shapes.get(batch.shape, any_shape)
         request = idle.get()
         try:
-            request.set_input_tensor(import_quietly("openvino").Tensor(batch, shared_memory=True))
-            request.infer()
-            return request.get_output_tensor().data.copy()
+            with OpenVino._calling:
+                output = request.infer([batch], share_inputs=True)[0]
+                OpenVino._calling = nullcontext()
+            return output
         finally:
             idle.put(request)
 
@@ -111,12 +114,6 @@ def _abandon_compiled() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_finish_compiling, after_in_child=_abandon_compiled)
-
-
-@cache
-def _prime_bindings(openvino: Any) -> None:
-    """They set themselves up when they first meet an array, and deadlock if two threads bring one at once."""
-    openvino.Tensor(np.zeros(1, np.uint8), shared_memory=True).data.copy()
 
 
 class OnnxRuntime:

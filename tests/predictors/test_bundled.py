@@ -8,6 +8,7 @@ from mmaerial.evaluation.matching import Comparison
 from mmaerial.inference.decoding import decode_map
 from mmaerial.predictors import runtimes
 from mmaerial.predictors.catalogue import BUNDLED_MODEL
+from mmaerial.predictors.exported import ExportedDetector
 from mmaerial.predictors.runtimes import RUNTIMES
 
 
@@ -16,7 +17,7 @@ def detector():
     return Detector(score=0.05)
 
 
-@pytest.mark.parametrize("length", [12, 24, 37, 90, 220])
+@pytest.mark.parametrize("length", [9, 14, 24, 37, 90, 250])
 def test_cars_of_any_length_are_found_with_no_scale_given(detector, car_parks, length):
     picture, cars = car_parks
     factor = length / 37
@@ -27,10 +28,25 @@ def test_cars_of_any_length_are_found_with_no_scale_given(detector, car_parks, l
     assert Curve.of([Comparison.of(found, truth, oriented=True)]).average_precision() > 0.8
 
 
-def test_the_slim_model_finds_cars(car_parks):
+def test_the_open_model_finds_cars_and_each_model_names_its_terms(detector, car_parks):
     picture, cars = car_parks
-    found = Detector("kestrel-slim", score=0.05).detect(picture)
-    assert Curve.of([Comparison.of(found, cars, oriented=True)]).average_precision() > 0.8
+    free = Detector("kestrel-open", score=0.05)
+    assert Curve.of([Comparison.of(free.detect(picture), cars, oriented=True)]).average_precision() > 0.8
+    assert "any use" in free.model.spec.terms and "academic" in detector.model.spec.terms
+
+
+def test_sparse_inference_finds_the_same_cars_in_a_fraction_of_the_pixels(car_parks, monkeypatch):
+    picture = np.pad(car_parks[0], ((0, 900), (700, 0), (0, 0)), "edge")
+    results, searched = [], []
+    for sparse in (True, False):
+        model, sizes = ExportedDetector(BUNDLED_MODEL, sparse=sparse), []
+        network = model._network
+        monkeypatch.setattr(model, "_network", lambda batch, n=network, s=sizes: s.append(batch.size) or n(batch))
+        results.append(Detector(model, scale=0.65).detect(picture))
+        searched.append(sum(sizes))
+    assert searched[0] < 0.6 * searched[1]
+    assert len(results[0]) == pytest.approx(len(results[1]), abs=2) and len(results[1]) > 100
+    assert np.mean(Comparison.of(*results, oriented=True).iou > 0.8) > 0.97
 
 
 def test_a_blank_image_holds_nothing(detector):
@@ -39,7 +55,7 @@ def test_a_blank_image_holds_nothing(detector):
 
 
 def test_the_weights_are_small():
-    assert sum(file.stat().st_size for file in WEIGHTS_ROOT.iterdir()) < 10**7
+    assert sum(file.stat().st_size for file in WEIGHTS_ROOT.iterdir()) < 15 * 10**6
 
 
 def test_a_model_from_a_later_release_asks_for_an_upgrade(tmp_path):

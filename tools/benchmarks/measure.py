@@ -1,6 +1,7 @@
 """Timing, scoring and printing, for all sections."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -38,9 +39,12 @@ class Run(NamedTuple):
 
 def run_process(*command: object, repeats: int = 1) -> Run:
     """The run with the median time."""
-    runs = []
+    # Installed packages have their bytecode, so let a checkout keep its own.
+    runs, env = [], {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     for _ in range(repeats):
-        done = subprocess.run([sys.executable, "-c", _WATCHER, *map(str, command)], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", _WATCHER, *map(str, command)], capture_output=True, text=True, env=env
+        )
         if done.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
         *lines, figures = done.stdout.splitlines()
