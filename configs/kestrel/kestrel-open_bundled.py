@@ -11,14 +11,15 @@ _sources = [  # with the crops that each gives to a batch
     (4, dict(_scenes, data_root="data/thermal-cars", options=_kept)),
     (1, dict(_scenes, data_root="data/lake-cars")),
     (2, dict(_scenes, data_root="data/no-vehicles", options=_kept, object_length=None, scale=1.4)),
-    (13, dict(_scenes, data_root=f"{_made}/towns", object_length=None, scale=1.4)),
+    (12, dict(_scenes, data_root=f"{_made}/towns", object_length=None, scale=1.4)),
+    (1, dict(_scenes, data_root=f"{_made}/lookalikes", object_length=None, scale=1.3)),
 ]
 train_dataloader = dict(
     batch_size=32,
     sampler=dict(_delete_=True, type="MultiSourceSampler", batch_size=32, source_ratio=[s[0] for s in _sources]),
     dataset=dict(_delete_=True, type="ConcatDataset", datasets=[s[1] for s in _sources]),
 )
-train_cfg = dict(max_iters=16000)
+train_cfg = dict(max_iters=9000)
 weights_terms = "any use, with credit (CC BY-SA)"
 
 _val = dict(data_root="data/drone-cars", rename=_names)

@@ -8,7 +8,7 @@ _wide = [
 _coarse = [dict(source, crop=dict(source["crop"], zoom=(0.17, 0.52), far_zoom=0)) for source in (_wide[0], _wide[5])]
 train_dataloader = dict(
     batch_size=20,
-    sampler=dict(batch_size=20, source_ratio=[8, 1, 2, 1, 1, 2, 1, 3, 1]),
+    sampler=dict(batch_size=20, source_ratio=[7, 1, 2, 1, 1, 2, 1, 1, 3, 1]),
     dataset=dict(datasets=_wide + _coarse),
 )
 auto_scale_lr = dict(base_batch_size=20)

@@ -74,9 +74,7 @@ def choose_scale(
     if gsd and not expected:
         dissent = "; the model does not know that in metres, so the ground sample distance was not used"
     if seen.is_coarse and seen.support < _REFUTING:
-        return replace(
-            scene, uncountable="the imagery is too coarse to count: it shows only specks that may be vehicles"
-        )
+        return replace(scene, uncountable="the imagery is too coarse to count: it shows specks that may be vehicles")
     if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < spec.object_length else _FAINT):
         reason = f"a {spec.classes[0]} here is about {seen.length:.0f} pixels long{dissent}"
         return _enlarged(scene, spec.object_length / seen.length, reason)

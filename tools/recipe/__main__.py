@@ -14,7 +14,7 @@ from mmaerial.workflows.export.exporting import export
 from tools.recipe import data
 
 _WORK = Path("work_dirs")
-_OPEN_ROUNDS = (4000, 16000)  # steps
+_OPEN_ROUNDS = (4000, 5000, 9000)  # steps
 
 
 def main() -> None:

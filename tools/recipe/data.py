@@ -5,15 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mmaerial import Detector, config_path
+from mmaerial import Detections, Detector, config_path
 from mmaerial.formats import LabelledScene, LabelSet, coco, read_labels
 from mmaerial.rasters import images_in
+from mmaerial.visualization.drawing import encoded
 from tools.recipe import model_labels, sprites, synthesis
+from tools.recipe.lookalikes import lookalike
 from tools.recipe.synthesis import CLASSES
 
 DATA = Path("data")
 SCORES = {"kestrel": None, "kestrel-open": None}
 _DRONE_NAMES = {"car": CLASSES[0], "truck": CLASSES[1], "bus": CLASSES[1], "minibus": CLASSES[1]}
+_LOOKALIKES = 600
 _HELD_OUT = config_path("kestrel/held_out.txt")
 
 
@@ -63,6 +66,15 @@ def _write_pasted(
     grounds = [*_training("no-vehicles", _HELD_OUT).scenes * 3, *(scene for scene in towns if len(scene.objects) < 15)]
     scenes = synthesis.write_scenes(folder / "pasted/images", count, grounds, sprites.cut_out(sources), drawn_share)
     _write(folder / "pasted", scenes)
+    write_lookalikes(folder / "lookalikes", [scene.image for scene in grounds if not len(scene.objects)])
+
+
+def write_lookalikes(folder: Path, grounds: list[Path]) -> None:
+    folder.mkdir()
+    images = [folder / f"{number}.jpg" for number in range(_LOOKALIKES)]
+    for image in images:
+        image.write_bytes(encoded(lookalike(grounds), ".jpg"))
+    _write(folder, [LabelledScene(image, Detections(classes=CLASSES)) for image in images])
 
 
 def _write(folder: Path, scenes: list[LabelledScene]) -> list[LabelledScene]:

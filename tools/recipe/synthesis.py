@@ -1,6 +1,5 @@
-"""Made-up scenes: vehicles pasted on other ground, alone and in tight rows, and pages that hold none."""
+"""Made-up scenes: vehicles pasted on other ground, alone and in tight rows."""
 
-import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +19,6 @@ from tools.recipe.sprites import Sprite
 
 CLASSES = ("small-vehicle", "large-vehicle")
 _SIDE, _CAR = 384, 26  # pixels
-_PAGES = 0.06  # of the scenes
 _LABEL_MARGIN = np.array([1.5, 1.5])  # around a drawn body, as labellers leave one
 
 
@@ -38,8 +36,7 @@ def write_scenes(
 
     scenes = []
     for number in range(count):
-        is_page = random.random() < _PAGES
-        pixels, objects = (_page(), Detections()) if is_page else _scene(grounds[random.randint(len(grounds))], vehicle)
+        pixels, objects = _scene(grounds[random.randint(len(grounds))], vehicle)
         image = folder / f"{number}.jpg"
         image.write_bytes(encoded(pixels, ".jpg"))
         scenes.append(LabelledScene(image, replace(objects, classes=CLASSES)))
@@ -138,15 +135,3 @@ def _pave(canvas: np.ndarray) -> None:
         stripes = [(*(origin + step * n), _CAR * 1.1, 0.3, angle) for n in range(-8, 8)]
         cv2.polylines(lines, list(geometry.quads_from_rects(stripes).astype(np.int32)), True, (255,), 1, cv2.LINE_AA)
     canvas += cv2.GaussianBlur(lines, (0, 0), 0.7)[..., None] * random.uniform(0.1, 0.4)
-
-
-def _page() -> np.ndarray:
-    paper, ink = sprites.paint(), sprites.paint()
-    paper, ink = (np.full(3, 245.0), np.full(3, 25.0)) if random.random() < 0.6 else (paper, ink)
-    page = np.full((2 * _SIDE, 2 * _SIDE, 3), paper, np.uint8)
-    height, font = int(12 * 7 ** random.random()), random.randint(8)
-    letters = list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + " " * 20 + ".,-[]")
-    for y in range(height, 2 * _SIDE, round(height * random.uniform(1.2, 2))):
-        text, thickness = "".join(random.choice(letters, 120)), max(1, round(height * random.uniform(0.04, 0.14)))
-        cv2.putText(page, text, (5, y), font, height / 25, ink.tolist(), thickness, cv2.LINE_AA)
-    return cv2.resize(page, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
