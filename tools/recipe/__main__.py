@@ -28,14 +28,16 @@ def main() -> None:
     if options.further:
         checkpoint, labeller, rounds = WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx", rounds[-1:]
     else:
-        checkpoint = _trained(name, first, first, None, None, None)
+        _make_data(name, first, None, is_last=False)
+        checkpoint = _trained(first, first)
         labeller = _exported(first, checkpoint)
 
     for number, steps in enumerate([*rounds[:-1], options.steps or rounds[-1]], 1):
-        checkpoint = _trained(name, f"{name}_bundled", f"{name}_round-{number}", checkpoint, labeller, steps)
-        labeller = _exported(f"{name}_bundled", checkpoint)
-    checkpoint = _trained(name, f"{name}_scout", f"{name}_scout", checkpoint, None, None)
-    bundle(name, checkpoint)
+        stage, is_last = f"{name}_round-{number}", number == len(rounds)
+        _make_data(name, stage, labeller, is_last)
+        checkpoint = _trained(f"{name}_bundled", stage, checkpoint, steps)
+        labeller = labeller if is_last else _exported(f"{name}_bundled", checkpoint)
+    bundle(name, _trained(f"{name}_scout", f"{name}_scout", checkpoint))
 
 
 def bundle(name: str, checkpoint: Path) -> None:
@@ -46,16 +48,17 @@ def bundle(name: str, checkpoint: Path) -> None:
     export(find_config(f"{name}_bundled"), target, target.with_suffix(".onnx"), score=data.SCORES[name])
 
 
-def _trained(model: str, config: str, stage: str, start: Path | None, labeller: Path | None, steps: int | None) -> Path:
+def _make_data(model: str, stage: str, labeller: Path | None, is_last: bool) -> None:
+    if not (_WORK / stage).exists():
+        data.make(model, _WORK / f"{model}_data", labeller, is_last)
+
+
+def _trained(config: str, stage: str, start: Path | None = None, steps: int | None = None) -> Path:
     folder = _WORK / stage
-    if not folder.exists() and not config.endswith("_scout"):
-        data.make(model, _WORK / f"{model}_data", labeller)
     if not (folder / "done").exists():
-        folder.mkdir(parents=True, exist_ok=True)
         changes = [f"load_from={start}", *([f"train_cfg.max_iters={steps}"] if steps else [])]
-        resume = ["--resume"] * (folder / "last_checkpoint").exists()
-        command = [sys.executable, "tools/train.py", find_config(config), "--work-dir", folder, *resume]
-        subprocess.run([*map(str, command), "--cfg-options", *changes[bool(resume) :], "log_level=INFO"], check=True)
+        command = ["tools/train.py", find_config(config), "--work-dir", folder, "--resume", "--cfg-options", *changes]
+        subprocess.run([sys.executable, *map(str, command)], check=True)
         (folder / "done").touch()
     return Path((folder / "last_checkpoint").read_text())
 

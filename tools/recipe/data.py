@@ -16,13 +16,14 @@ from tools.recipe.synthesis import CLASSES
 DATA = Path("data")
 SCORES = {"kestrel": None, "kestrel-open": None}
 _DRONE_NAMES = {"car": CLASSES[0], "truck": CLASSES[1], "bus": CLASSES[1], "minibus": CLASSES[1]}
+_TOWNS = DATA / "unlabelled/uc-merced"
 _LOOKALIKES = 600
 _HELD_OUT = config_path("kestrel/held_out.txt")
 
 
-def make(model: str, folder: Path, labeller: Path | None) -> None:
+def make(model: str, folder: Path, labeller: Path | None, is_last: bool) -> None:
     if model == "kestrel-open":
-        make_for_open(folder, labeller)
+        make_for_open(folder, labeller, strict=is_last)
     elif labeller:  # the default model's first stage needs nothing made
         make_for_default(folder, labeller)
 
@@ -34,16 +35,16 @@ def make_for_default(folder: Path, labeller: Path) -> None:
         _training("dota-vehicles-more", without=_HELD_OUT),
     ]
     _write(folder / "dota", [scene for part in dota for scene in model_labels.with_misses_ignored(detector, part)])
-    towns = _write(folder / "towns", model_labels.labelled(detector, images_in(DATA / "unlabelled/uc-merced")))
+    towns = _write(folder / "towns", model_labels.labelled(detector, images_in(_TOWNS)))
     _write_pasted(folder, 1200, towns, [*dota, _training("drone-cars")], drawn_share=0.15)
 
 
-def make_for_open(folder: Path, labeller: Path | None) -> None:
+def make_for_open(folder: Path, labeller: Path | None, strict: bool) -> None:
     """Only openly licensed data goes in. The first round has no labeller, and so no towns."""
     detector, towns = _fresh(folder, labeller), []
     sources = [_training("drone-cars"), _training("lake-cars")]
     if labeller:
-        towns = _write(folder / "towns", model_labels.labelled(detector, images_in(DATA / "unlabelled/uc-merced")))
+        towns = _write(folder / "towns", model_labels.labelled(detector, images_in(_TOWNS), strict))
         sources.append(LabelSet(folder, CLASSES, [scene for scene in towns if "parking" not in scene.image.stem]))
     _write_pasted(folder, 2000, towns, sources, drawn_share=0.55)
 

@@ -14,18 +14,24 @@ from mmaerial.rasters.raster import Window
 from mmaerial.scenes import geometry
 
 _SURE, _DOUBTFUL = 0.5, 0.22  # mean scores. Between them an object is neither taught nor taken for background
-_MISSED = 0.45
+_STRICTLY_DOUBTFUL, _MISSED = 0.36, 0.45
+_HOUSING = ("residential", "mobilehome", "buildings")  # in the names of UC Merced's tiles
 _SCALES = (1.2, 1.6)  # for tiles of about 0.3 m
 
 
-def labelled(detector: Detector, images: Sequence[Path]) -> list[LabelledScene]:
-    """Each object's score is its mean over the image turned and mirrored, at two scales, so flukes fall away."""
+def labelled(detector: Detector, images: Sequence[Path], strict: bool = False) -> list[LabelledScene]:
+    """Each object's score is its mean over the image turned and mirrored, at two scales, so flukes fall away.
+
+    What is ignored is never unlearnt. So once a model finds most vehicles, ``strict`` leaves less in doubt, and takes
+    large vehicles for background in tiles of housing, where they are nearly all roofs.
+    """
     scenes = []
     for image in images:
         pixels = pixels_of(image)
         views = [_seen(detector, pixels, scale, turn) for turn, scale in enumerate(_SCALES * 2)]
         found = _agreed(views)
-        found = found[found.scores >= _DOUBTFUL]
+        is_roof = (found.labels == 1) & any(word in image.stem for word in _HOUSING)
+        found = found[(found.scores >= _STRICTLY_DOUBTFUL) & ~is_roof if strict else found.scores >= _DOUBTFUL]
         scenes.append(LabelledScene(image, replace(found, ignored=found.scores < _SURE)))
     return scenes
 
