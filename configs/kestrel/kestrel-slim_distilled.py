@@ -1,4 +1,4 @@
-# The recipe of `--model kestrel-slim`: less work at fine strides, and a cheap stage at stride 32 for context.
+# A narrower network, with no bundled weights: less work at fine strides, and a cheap stage at stride 32 for context.
 _base_ = "kestrel_distilled.py"
 
 model = dict(

@@ -5,9 +5,18 @@ Models:
   - Name: kestrel_bundled
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_bundled.py
+  - Name: kestrel-open_bundled
+    In Collection: Kestrel
+    Config: configs/kestrel/kestrel-open_bundled.py
   - Name: kestrel_finetune
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_finetune.py
+  - Name: kestrel-open_finetune
+    In Collection: Kestrel
+    Config: configs/kestrel/kestrel-open_finetune.py
+  - Name: kestrel_any-imagery
+    In Collection: Kestrel
+    Config: configs/kestrel/kestrel_any-imagery.py
   - Name: kestrel_dota-vehicles
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_dota-vehicles.py

@@ -32,7 +32,8 @@ class Metadata:
             fields = json.loads(text)
             if (version := fields["format_version"]) > FORMAT_VERSION:
                 raise InputError(f"{path}: has format version {version}; upgrade mmaerial to read it")
-            spec = {key: tuple(value) if isinstance(value, list) else value for key, value in fields["spec"].items()}
+            spec = fields["spec"]
+            spec.update({key: tuple(value) for key, value in spec.items() if isinstance(value, list)})
             graph = base64.b64decode(fields.get("scout_graph") or "") or None
             return cls(
                 ModelSpec(**spec), fields["stride"], fields["size_divisor"], graph, fields.get("scout_threshold")

@@ -27,7 +27,7 @@ def run(options: Namespace, scratch: Path) -> None:
         labels = labels_of(options.data, name)
         default, free = (score(detector, labels) for detector in models.values())
         cells = [f"{value:.3f}" for value in (default.car_ap, score(dense, labels).car_ap, free.car_ap)]
-        row(name, cells[0], f"{default.count:.1%}", *cells[1:], f"{free.count:.1%}")
+        row(name, cells[0], f"{default.counted:.1%}", *cells[1:], f"{free.counted:.1%}")
         if name == "dota-vehicles":
             row("its large vehicles", f"{default.large_vehicle_ap:.3f}", "", "", f"{free.large_vehicle_ap:.3f}", "")
 

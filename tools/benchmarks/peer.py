@@ -57,5 +57,7 @@ if __name__ == "__main__":
         verb, *arguments = sys.argv[1:]
         if verb in ("cold", "warm"):
             detect(verb == "warm", *arguments)
+        elif verb == "train":
+            train(*arguments)
         else:
-            {"train": train, "export": export}[verb](*arguments)
+            export(*arguments)

@@ -28,11 +28,11 @@ Look = Callable[[Detector, np.ndarray], Detections]
 
 
 class Score(NamedTuple):
-    """``count`` is that of cars at the default threshold, as a share of those labelled."""
+    """``counted`` is that of cars at the default threshold, as a share of those labelled."""
 
     car_ap: float
     large_vehicle_ap: float
-    count: float
+    counted: float
 
 
 def labels_of(data: Path, name: str) -> LabelSet:

@@ -14,17 +14,18 @@ from mmaerial.workflows.export.exporting import export
 from tools.recipe import data
 
 _WORK = Path("work_dirs")
-_OPEN_ROUNDS = (4000, 5000, 9000)  # steps
+_FIRST_STAGES = {"kestrel": "kestrel_distilled", "kestrel-open": "kestrel-open_first-round"}
+_ROUNDS = {"kestrel": [36000], "kestrel-open": [4000, 5000, 9000]}  # steps, each after new model labels
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.recipe", description=__doc__)
-    parser.add_argument("model", choices=("kestrel", "kestrel-open"))
+    parser.add_argument("model", choices=list(_ROUNDS))
     parser.add_argument("--further", action="store_true", help="start from the bundled weights, with new model labels")
     parser.add_argument("--steps", type=int, help="of the last long stage (default: as for the bundled weights)")
     options = parser.parse_args()
     name = options.model
-    first, rounds = ("kestrel_distilled", [None]) if name == "kestrel" else ("kestrel-open_first-round", _OPEN_ROUNDS)
+    first, rounds = _FIRST_STAGES[name], _ROUNDS[name]
     if options.further:
         checkpoint, labeller, rounds = WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx", rounds[-1:]
     else:

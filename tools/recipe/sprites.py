@@ -32,7 +32,7 @@ def cut_out(sets: Iterable[LabelSet]) -> list[Sprite]:
             picks = random.permutation(np.flatnonzero(fit & (rects[:, 2] > 0.75 * usual)))[:_MOST_FROM_A_SCENE]
             pixels = pixels_of(scene.image) if len(picks) else np.zeros(0)
             for (x, y, length, width, angle), label in zip(rects[picks], objects.labels[picks], strict=True):
-                matrix = cv2.getRotationMatrix2D((x - 0.5, y - 0.5), np.degrees(angle), 1)
+                matrix: np.ndarray = cv2.getRotationMatrix2D((x - 0.5, y - 0.5), np.degrees(angle), 1)
                 matrix[:, 2] += (length / 2 - x, width / 2 - y)
                 picture = cv2.warpAffine(pixels, matrix, (round(length), round(width)), flags=cv2.INTER_CUBIC)
                 sprites.append(Sprite(picture, int(label), length / usual, is_drawn=False))

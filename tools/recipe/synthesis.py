@@ -112,7 +112,7 @@ def _paste(
     reach = int(length / 2 + 10)
     left, top = max(0, int(x) - reach), max(0, int(y) - reach)
     view = canvas[top : int(y) + reach, left : int(x) + reach]
-    matrix = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), -np.degrees(angle), 0.5)
+    matrix: np.ndarray = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), -np.degrees(angle), 0.5)
     matrix[:, 2] += (x - left - size[0] / 2, y - top - size[1] / 2)
 
     def placed(layer: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
