@@ -12,6 +12,7 @@ from mmaerial.predictors.catalogue import find_config
 from mmaerial.predictors.checkpoints import read_checkpoint
 from mmaerial.workflows.export.exporting import export
 from tools.recipe import data
+from tools.recipe.threshold import counting_threshold
 
 _WORK = Path("work_dirs")
 _FIRST_STAGES = {"kestrel": "kestrel_distilled", "kestrel-open": "kestrel-open_first-round"}
@@ -46,7 +47,10 @@ def bundle(name: str, checkpoint: Path) -> None:
     stored, target = read_checkpoint(checkpoint), WEIGHTS_ROOT / f"{name}.pth"
     meta = {"dataset_meta": {"classes": data.CLASSES}}
     torch.save({"meta": meta, "state_dict": dict(stored["state_dict"])}, target)
-    export(find_config(f"{name}_bundled"), target, target.with_suffix(".onnx"), score=data.SCORES[name])
+    config, exported = find_config(f"{name}_bundled"), target.with_suffix(".onnx")
+    export(config, target, exported)
+    if name == "kestrel":  # the held-out scenes are DOTA's, which must not touch the open model
+        export(config, target, exported, score=counting_threshold(exported))
 
 
 def _make_data(model: str, stage: str, labeller: Path | None, is_last: bool) -> None:

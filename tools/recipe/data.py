@@ -14,11 +14,10 @@ from tools.recipe.lookalikes import lookalike
 from tools.recipe.synthesis import CLASSES
 
 DATA = Path("data")
-SCORES = {"kestrel": None, "kestrel-open": None}
 _DRONE_NAMES = {"car": CLASSES[0], "truck": CLASSES[1], "bus": CLASSES[1], "minibus": CLASSES[1]}
 _TOWNS = DATA / "unlabelled/uc-merced"
 _LOOKALIKES = 600
-_HELD_OUT = config_path("kestrel/held_out.txt")
+HELD_OUT = config_path("kestrel/held_out.txt")
 
 
 def make(model: str, folder: Path, labeller: Path | None, is_last: bool) -> None:
@@ -32,7 +31,7 @@ def make_for_default(folder: Path, labeller: Path) -> None:
     detector = _fresh(folder, labeller)
     dota = [
         _training("dota-vehicles", without=config_path("kestrel/under_labelled.txt")),
-        _training("dota-vehicles-more", without=_HELD_OUT),
+        _training("dota-vehicles-more", without=HELD_OUT),
     ]
     _write(folder / "dota", [scene for part in dota for scene in model_labels.with_misses_ignored(detector, part)])
     towns = _write(folder / "towns", model_labels.labelled(detector, images_in(_TOWNS)))
@@ -64,7 +63,7 @@ def _training(name: str, without: str | None = None) -> LabelSet:
 def _write_pasted(
     folder: Path, count: int, towns: list[LabelledScene], sources: list[LabelSet], drawn_share: float
 ) -> None:
-    grounds = [*_training("no-vehicles", _HELD_OUT).scenes * 3, *(scene for scene in towns if len(scene.objects) < 15)]
+    grounds = [*_training("no-vehicles", HELD_OUT).scenes * 3, *(scene for scene in towns if len(scene.objects) < 15)]
     scenes = synthesis.write_scenes(folder / "pasted/images", count, grounds, sprites.cut_out(sources), drawn_share)
     _write(folder / "pasted", scenes)
     write_lookalikes(folder / "lookalikes", [scene.image for scene in grounds if not len(scene.objects)])
