@@ -19,7 +19,7 @@ train_dataloader = dict(
     sampler=dict(_delete_=True, type="MultiSourceSampler", batch_size=32, source_ratio=[s[0] for s in _sources]),
     dataset=dict(_delete_=True, type="ConcatDataset", datasets=[s[1] for s in _sources]),
 )
-train_cfg = dict(max_iters=9000)
+train_cfg = dict(max_iters=12000)
 weights_terms = "any use, with credit (CC BY-SA)"
 
 _val = dict(data_root="data/drone-cars", rename=_names)

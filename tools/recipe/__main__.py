@@ -16,7 +16,7 @@ from tools.recipe.threshold import counting_threshold
 
 _WORK = Path("work_dirs")
 _FIRST_STAGES = {"kestrel": "kestrel_distilled", "kestrel-open": "kestrel-open_first-round"}
-_ROUNDS = {"kestrel": [36000], "kestrel-open": [4000, 5000, 9000]}  # steps, each after new model labels
+_ROUNDS = {"kestrel": [36000], "kestrel-open": [4000, 5000, 12000]}  # steps, each after new model labels
 
 
 def main() -> None:
