@@ -9,7 +9,6 @@ from mmdet.registry import DATASETS
 from mmengine import Config, init_default_scope
 
 from mmaerial.formats import LabelledScene, LabelSet, dota, read_labels
-from mmaerial.predictors.catalogue import named_configs
 from mmaerial.rasters.raster import BLANK, Window
 from mmaerial.workflows.init.schedule import Schedule
 from tests.helpers import UTM, as_detections, painted, rectangle, save, write_raster, write_yolo_set
@@ -160,7 +159,6 @@ def test_the_config_knows_the_objects_size_on_the_ground(cli, frames, mosaic, so
     assert ("run `init` with these images' --gsd" in out) == (metres is None)
 
 
-@pytest.mark.skipif("kestrel-open_finetune" not in named_configs(), reason="the open weights are not bundled")
 def test_the_open_model_starts_from_the_open_weights(cli, frames):
     assert cli("init", frames, "--model", "kestrel-open")[0] == 0
     weights = Path(Config.fromfile("kestrel-open_set.py").load_from)
