@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from mmaerial.inference.probing import probe_object_length
 from mmaerial.inference.scale_search import Estimate, estimate_length
 from mmaerial.inference.scouting import Looker
@@ -18,6 +20,9 @@ _SNAP_OCTAVES = 0.1  # this near to a power of two, resampling costs more than i
 _AGREEMENT_OCTAVES = 0.55
 # Support, in sure objects: below which nothing showed, that finds a picture too coarse, and that refutes a statement.
 _FAINT, _COARSE, _REFUTING = 0.1, 1.0, 2.0
+
+# The best of many scales flatters a stray shape. With no sure object to back the scale, scores are discounted.
+_TRUST_BY_SUPPORT = ((0.6, 1.0), (0.7, 1.0))
 
 
 class _Statement(NamedTuple):
@@ -73,6 +78,8 @@ def choose_scale(
     dissent = f"; that rules out {stated}" if stated and expected and stated.is_firm else ""
     if gsd and not expected:
         dissent = "; the model does not know that in metres, so the ground sample distance was not used"
+    if scout:
+        scene = replace(scene, trust=float(np.interp(seen.support, *_TRUST_BY_SUPPORT)))
     if seen.is_coarse and seen.support < _REFUTING:
         return replace(scene, uncountable="the imagery is too coarse to count: it shows specks that may be vehicles")
     if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < spec.object_length else _FAINT):

@@ -14,9 +14,10 @@ _ROUNDS = ((2, 8, 3.0), (8, 8, 2.5), (32, 8, 1.5), (128, 8, 1.5))
 _MOST_PIXELS = 2**27  # of the scene, to be read for one scale
 _DOUBTFUL, _SURE = 0.3, 0.72  # scores
 _MOST_FROM_A_CHIP = 1.5  # one place cannot settle it, as it may hold a row of sheds
-_SPREAD, _OTHERS_SPREAD = 0.25, 0.4  # of a vote, in octaves. Lorries are of many lengths
+_SPREAD, _OTHERS_SPREAD = 0.25, 0.4  # of a vote, in octaves
+_OTHERS_SAY = 0.2  # lorries are of many lengths, so they decide only where there are no cars
 _TRIALS = np.arange(1.5, 9, 0.05)  # octaves of length
-_TINY_LOGIT, _TINY_SPOTS = 0.6, 3
+_TINY_LOGIT, _TINY_SPOTS = 0.4, 3
 _CHECKED_CHIPS, _MOST_SCALE = 12, 4.5
 
 
@@ -72,7 +73,7 @@ class _Votes:
             lengths = np.where(is_first, _lengths(found, self._squeeze), self._usual / scale)
             spreads = np.where(is_first, _SPREAD, _OTHERS_SPREAD)
             weights = ((found.scores - _DOUBTFUL) / (_SURE - _DOUBTFUL)).clip(0.01, 1) ** 3
-            weights *= min(1, _MOST_FROM_A_CHIP / weights.sum())
+            weights *= min(1, _MOST_FROM_A_CHIP / weights.sum()) * np.where(is_first, 1, _OTHERS_SAY)
             ballot = weights @ np.exp(-0.5 * ((_TRIALS - np.log2(lengths)[:, None]) / spreads[:, None]) ** 2)
             self.support += ballot
             self._ballots.append(ballot)

@@ -59,5 +59,6 @@ class SceneDetector:
     def merge(self, scene: Scene, rows: Iterable[Sequence[Detections]]) -> Detections:
         """Each object once, in scene pixels, best first."""
         merged = () if scene.uncountable else self.tiling(scene).merge(rows)
+        merged = (replace(part, scores=part.scores * scene.trust) for part in merged)
         found = Detections.concatenate([part[part.scores >= self.score] for part in merged])
         return replace(found, classes=self.model.spec.classes, scene=scene)[np.argsort(-found.scores, kind="stable")]

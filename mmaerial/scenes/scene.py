@@ -13,6 +13,7 @@ class Scene:
 
     Attributes:
         scale, squeeze: as in :class:`Tiling`; ``scale_reason`` says how they were chosen.
+        trust: a factor on scores, below 1 where nothing in the picture bears the scale out.
         uncountable: why the image has no count, such as imagery too coarse. It is then not searched.
     """
 
@@ -23,3 +24,4 @@ class Scene:
     squeeze: tuple[float, float] = (1.0, 1.0)
     scale_reason: str = ""
     uncountable: str = ""
+    trust: float = 1.0

@@ -70,4 +70,4 @@ def export(
 def _write_graph(model: Any, path: Path, calibration: list[np.ndarray], *, of_scout: bool) -> None:
     onnx_graph.write_float(model, path, of_scout=of_scout)
     if calibration:
-        onnx_graph.quantise(path, calibration)
+        onnx_graph.quantise(path, calibration, model.data_preprocessor)

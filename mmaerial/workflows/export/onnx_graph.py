@@ -49,12 +49,16 @@ def write_float(model: torch.nn.Module, path: Path, *, of_scout: bool = False) -
         )
 
 
-def quantise(path: Path, crops: Iterable[np.ndarray]) -> None:
+def quantise(path: Path, crops: Iterable[np.ndarray], preprocessor: Any) -> None:
     """Rewrite a float graph in int8, with ranges taken from ``(H, W, 3)`` BGR crops."""
     quantization = import_quietly("onnxruntime.quantization")
     feeds = ({_INPUT: crop[None]} for crop in crops)
     graph = onnx.load(path).graph
     sensitive = [graph.node[-1].name, *(node.name for node in graph.node if "channel_mlp" in node.name)]
+    # The pixels keep their whole range: clipped like the maps, they would lose all that lies in shadow.
+    pixels = next(node for node in graph.node if node.op_type == "Div").output[0]
+    darkest, brightest = ((value - preprocessor.mean) / preprocessor.std for value in (0, 255))
+    whole_range = {"rmin": np.float32(darkest.min()), "rmax": np.float32(brightest.max())}
     with muted_logging():  # it advises preprocessing that torch's exporter has already done
         quantization.quantize_static(
             path,
@@ -63,7 +67,7 @@ def quantise(path: Path, crops: Iterable[np.ndarray]) -> None:
             op_types_to_quantize=["Conv", "Relu", "Add", "Resize"],
             nodes_to_exclude=sensitive,
             # The mean of each crop's extremes. The extremes of all would cost a point of AP.
-            extra_options={"CalibMovingAverage": True},
+            extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": {pixels: [whole_range]}},
             per_channel=True,
             reduce_range=True,  # 7-bit weights: full ones overflow on x86 without VNNI
             activation_type=quantization.QuantType.QUInt8,
