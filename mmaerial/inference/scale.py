@@ -18,11 +18,11 @@ _MOST_SCALE = 3.3  # objects that need more are too coarse to count
 _FINEST_GSD = 0.001  # anything finer is degrees, or the like, taken for metres
 _SNAP_OCTAVES = 0.1  # this near to a power of two, resampling costs more than it gains
 _AGREEMENT_OCTAVES = 0.55
-# Support, in sure objects: below which nothing showed, that finds a picture too coarse, and that refutes a statement.
-_FAINT, _COARSE, _REFUTING = 0.1, 1.0, 2.0
-
+# Support, which is two or three for each sure object: below which nothing showed; that finds a picture too coarse;
+# that outweighs the scout's saying so; and that refutes a statement.
+_FAINT, _COARSE, _CLEAR, _REFUTING = 0.1, 1.2, 2.0, 3.5
 # The best of many scales flatters a stray shape. With no sure object to back the scale, scores are discounted.
-_TRUST_BY_SUPPORT = ((0.6, 1.0), (0.7, 1.0))
+_TRUST_BY_SUPPORT = ((0.8, 1.4), (0.7, 1.0))
 
 
 class _Statement(NamedTuple):
@@ -73,14 +73,14 @@ def choose_scale(
         length = None if is_possible else probe_object_length(raster, detector, spec.object_length)
         seen = Estimate(length, _FAINT if length else 0.0)
 
-    if stated and expected and is_possible and not _refutes(seen, expected, stated.is_firm):
+    if stated and expected and is_possible and not _refutes(seen, expected):
         return _enlarged(scene, spec.object_length / expected, str(stated))
     dissent = f"; that rules out {stated}" if stated and expected and stated.is_firm else ""
     if gsd and not expected:
         dissent = "; the model does not know that in metres, so the ground sample distance was not used"
     if scout:
         scene = replace(scene, trust=float(np.interp(seen.support, *_TRUST_BY_SUPPORT)))
-    if seen.is_coarse and seen.support < _REFUTING:
+    if seen.is_coarse and seen.support < _CLEAR:
         return replace(scene, uncountable="the imagery is too coarse to count: it shows specks that may be vehicles")
     if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < spec.object_length else _FAINT):
         reason = f"a {spec.classes[0]} here is about {seen.length:.0f} pixels long{dissent}"
@@ -88,10 +88,10 @@ def choose_scale(
     return replace(scene, scale_reason=f"the model's own, as it found nothing at any scale{dissent}")
 
 
-def _refutes(seen: Estimate, expected: float, is_firm: bool) -> bool:
+def _refutes(seen: Estimate, expected: float) -> bool:
     if not seen.length or abs(math.log2(seen.length / expected)) < _AGREEMENT_OCTAVES:
         return False
-    return seen.support >= (_REFUTING if is_firm else _REFUTING / 2) + 2 * seen.expected_support
+    return seen.support >= _REFUTING + 2 * seen.expected_support
 
 
 def _enlarged(scene: Scene, factor: float, reason: str, own_scale: float = 1.0) -> Scene:
