@@ -49,6 +49,16 @@ def test_sparse_inference_finds_the_same_cars_in_a_fraction_of_the_pixels(car_pa
     assert np.mean(Comparison.of(*results, oriented=True).iou > 0.8) > 0.97
 
 
+@pytest.mark.parametrize("name", ["kestrel", "kestrel-open"])
+@pytest.mark.parametrize("ground", [0, 247])
+def test_int8_keeps_the_darkest_and_the_brightest_pixels_apart(name, ground):
+    network = Detector(name).model._network
+    flat = np.full((1, 64, 64, 3), ground, np.uint8)
+    marked = flat.copy()
+    marked[:, 26:36, 20:44] += 8
+    assert (network(flat) != network(marked)).any()
+
+
 def test_a_blank_image_holds_nothing(detector):
     found = detector.detect(np.full((300, 300, 3), 90, np.uint8), score=0.3)
     assert len(found) == 0 and "found nothing" in found.scene.scale_reason
