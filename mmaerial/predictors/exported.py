@@ -17,6 +17,7 @@ from mmaerial.tiling.sparse import Packing
 
 _SHAPE_STEP = 64  # each new input shape costs the runtime as much as a tile, so keep them few
 _SCOUT_SHAPE_STEP = 128
+_MOST_DENSE_PIXELS = 512**2  # in so small a tile, a millisecond is not worth what the scout might miss
 
 
 class ExportedDetector:
@@ -47,7 +48,7 @@ class ExportedDetector:
 
     def _detect(self, tile: np.ndarray, min_score: float) -> Detections:
         tile, packing = _filled_out(tile, self._divisor), None
-        if self._least_presence is not None:
+        if self._least_presence is not None and tile[..., 0].size > _MOST_DENSE_PIXELS:
             chosen = self._scout_map(halved(tile)).presence >= self._least_presence
             if not chosen.any():
                 return Detections()
