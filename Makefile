@@ -20,7 +20,7 @@ test: .venv/.installed
 
 # The upright configs on MMDetection's last official release, with no MMRotate.
 test-upstream: .venv-upstream/.installed
-	.venv-upstream/bin/pytest -n 2 -m upstream
+	.venv-upstream/bin/pytest -n 2 -m upstream $$(grep -rl --include="test_*.py" mark.upstream tests)
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
