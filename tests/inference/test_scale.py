@@ -49,10 +49,10 @@ def test_a_car_park_that_is_too_coarse_has_no_count(detector, car_parks, gsd):
 
 
 @pytest.mark.parametrize("factor", [0.5, 1, 3])
-def test_a_few_cars_in_a_wide_field_give_the_scale(detector, plot, factor):
+def test_a_few_cars_on_wide_tarmac_give_the_scale(detector, plot, factor):
     picture, cars = plot
     x, y = cars.rects[len(cars) // 2, :2].astype(int)
-    field = np.full((1400, 1400, 3), picture[0, 0])
+    field = np.full((1400, 1400, 3), (112, 112, 116), np.uint8)
     field[1100:1156, 200:256] = picture[y - 28 : y + 28, x - 28 : x + 28]
     found = detector.detect(cv2.resize(field, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA))
     assert 1 <= len(found) <= 4 and found.scene.scale * 37 * factor == pytest.approx(24, rel=0.3)
