@@ -4,7 +4,6 @@ import ctypes
 import io
 import os
 import platform
-from collections import Counter
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
@@ -21,7 +20,6 @@ from mmaerial.utils.errors import InputError, blame
 from mmaerial.utils.telemetry import import_quietly
 from mmaerial.utils.threads import lasting_pool, usable_cores
 
-_USUAL_BYTES, _MOST_FIXED_SHAPES = 3 * 80 * 2**20, 4
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider", "mps": "CoreMLExecutionProvider"}
 _OPENVINO_DEVICES = {"cpu": "CPU", "xpu": "GPU"}  # by torch's names
 
@@ -49,15 +47,10 @@ class OpenVino:
             raise InputError(f"{device}: OpenVINO finds no such device, only {', '.join(self._core.available_devices)}")
         self._forget_compiled()
         _LOADED.add(self)
-        self._any_shape()  # compiling takes 0.1 s, in which the caller can decode its image
+        self._compiled()  # compiling takes 0.1 s, in which the caller can decode its image
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
-        any_shape = self._any_shape().result()
-        if self._has_become_usual(batch):
-            fixed = self._model.clone()
-            fixed.reshape(batch.shape)
-            self._fixed_shapes[batch.shape] = self._requests(fixed)
-        idle = self._fixed_shapes.get(batch.shape, any_shape)
+        idle = self._compiled().result()
         request = idle.get()
         try:
             with OpenVino._calling:
@@ -69,29 +62,21 @@ class OpenVino:
 
     def _forget_compiled(self) -> None:
         self._compiling: Future[SimpleQueue[Any]] | None = None
-        self._fixed_shapes: dict[tuple[int, ...], SimpleQueue[Any]] = {}
-        self._bytes_seen: Counter[tuple[int, ...]] = Counter()
         self._lock = Lock()
 
-    def _any_shape(self) -> Future[SimpleQueue[Any]]:
+    def _compiled(self) -> Future[SimpleQueue[Any]]:
         with self._lock:
             if self._compiling is None:
-                self._compiling = lasting_pool("compiling", 2).submit(self._requests, self._model)
+                self._compiling = lasting_pool("compiling", 2).submit(self._requests)
             return self._compiling
 
-    def _has_become_usual(self, batch: np.ndarray) -> bool:
-        """True once for a shape. Compiled for it, a network is a tenth faster."""
-        with self._lock:
-            before = self._bytes_seen[batch.shape]
-            self._bytes_seen[batch.shape] += batch.nbytes
-            return before < _USUAL_BYTES <= before + batch.nbytes and len(self._fixed_shapes) < _MOST_FIXED_SHAPES
-
-    def _requests(self, model: Any) -> SimpleQueue[Any]:
+    def _requests(self) -> SimpleQueue[Any]:
+        """For any shape. One compiled for a shape is a tenth faster, but rounds otherwise, which changes counts."""
         settings: dict[str, object] = {"INFERENCE_PRECISION_HINT": "f32"}  # beside int8; bf16 would round scores
         if self._device == "CPU":
             settings |= {"NUM_STREAMS": self.threads, "INFERENCE_NUM_THREADS": self.threads}
             settings["ENABLE_CPU_PINNING"] = False
-        compiled = self._core.compile_model(model, self._device, settings)
+        compiled = self._core.compile_model(self._model, self._device, settings)
         idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.threads):
             idle.put(compiled.create_infer_request())

@@ -6,10 +6,8 @@ from mmaerial import WEIGHTS_ROOT, Detector, InputError
 from mmaerial.evaluation.curves import Curve
 from mmaerial.evaluation.matching import Comparison
 from mmaerial.inference.decoding import decode_map
-from mmaerial.predictors import runtimes
 from mmaerial.predictors.catalogue import BUNDLED_MODEL
 from mmaerial.predictors.exported import ExportedDetector
-from mmaerial.predictors.runtimes import RUNTIMES
 
 
 @pytest.fixture(scope="module")
@@ -90,13 +88,3 @@ def test_results_convert_to_supervision(detector, car_parks):
     found = detector.detect(car_parks[0])
     converted = found.to_supervision()
     assert (converted.xyxy == found.boxes).all() and list(converted["class_name"]) == found.names
-
-
-def test_a_network_compiled_for_a_usual_shape_gives_the_same_map(monkeypatch, car_parks):
-    pytest.importorskip("openvino")
-    tile, other = (np.ascontiguousarray(car_parks[0][None, :side, :256]) for side in (256, 128))
-    monkeypatch.setattr(runtimes, "_USUAL_BYTES", 2 * tile.nbytes)
-    network = RUNTIMES["openvino"](BUNDLED_MODEL)
-    maps = [network(batch) for batch in (other, tile, tile, tile, other)]
-    assert list(network._fixed_shapes) == [tile.shape]
-    assert maps[3] == pytest.approx(maps[1], abs=1e-4) and (maps[4] == maps[0]).all()
