@@ -68,11 +68,12 @@ def _neighbours(cameras: Sequence[Camera]) -> list[tuple[int, int]]:
     pairs = np.column_stack([order[:-1], order[1:]])
     # A drone may take a wide and a thermal photo at each point, and those match only their own kind.
     lenses = np.array([round(camera.focal_length) for camera in cameras])
+    # Cameras may be in a line or at one point. Qhull's own joggle is in proportion to their spread, which may be none.
+    shaken = middles - middles.mean(0) + np.random.default_rng(0).normal(0, 0.01, middles.shape)
     for members in {tuple(order), *(tuple(order[lenses == lens]) for lens in set(lenses))}:
         triangles = np.resize(members, (1, 3))
         if len(members) > 3:
-            # Joggled, as cameras may be in a line or at one point.
-            triangles = np.take(members, Delaunay(middles[list(members)], qhull_options="QJ Qbb").simplices)
+            triangles = np.take(members, Delaunay(shaken[list(members)]).simplices)
         pairs = np.vstack([pairs, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)])
     pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], 1), axis=0)
     may_meet = np.linalg.norm(middles[pairs[:, 0]] - middles[pairs[:, 1]], axis=1) < 1.5 * radii[pairs].sum(1)

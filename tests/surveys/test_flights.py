@@ -174,3 +174,9 @@ def test_the_real_flights_middle_line_is_turned_round():
     surveyed = survey((photo, Detections(scene=Scene(1600, 900)), drawn.stored_view(photo)) for photo in photos)
     ups = np.array([image.placement.ground_vectors(np.array([800, 900]), np.array([800, 0])) for image in surveyed])
     assert np.degrees(np.arctan2(*ups.T)) == pytest.approx(45, abs=10)
+
+
+def test_a_hovering_drone_with_one_gps_fix_counts_each_car_once(tmp_path, ground, cars, random):
+    (path, found, view), *_ = photographed(tmp_path, ground, SHOTS[len(SHOTS) // 2 :][:1], cars, random)
+    surveyed = survey((path.with_stem(str(number)), found, view) for number in range(60))
+    assert count(surveyed) == len(found) > 0
