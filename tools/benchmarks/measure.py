@@ -32,6 +32,11 @@ class Run(NamedTuple):
     lines: list[str]
 
     @property
+    def vehicles(self) -> int:
+        """The total that `mmaerial detect` printed."""
+        return sum(int(line.rpartition(" ")[2]) for line in self.lines if "-vehicle: " in line)
+
+    @property
     def report(self) -> Any:
         """The JSON on the last line that it printed."""
         return json.loads(self.lines[-1])

@@ -22,7 +22,6 @@ def run(options: Namespace, scratch: Path) -> None:
         done = run_process(
             MMAERIAL, "detect", write_mosaic(mosaic, pattern, side, tiled, filled), "--out", scratch / "out.gpkg"
         )
-        found = sum(int(line.rpartition(" ")[2]) for line in done.lines[:-1])
         layout = "tiled" if tiled else "strips"
         row(
             f"{side:,}",
@@ -31,5 +30,5 @@ def run(options: Namespace, scratch: Path) -> None:
             done.seconds,
             side**2 / 1e6 / done.seconds,
             done.megabytes,
-            f"{found:,}",
+            f"{done.vehicles:,}",
         )

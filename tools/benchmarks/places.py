@@ -20,9 +20,7 @@ def run(options: Namespace, scratch: Path) -> None:
         if image != source:
             run_process("gdalwarp", "-overwrite", "-t_srs", crs, "-r", "cubic", "-dstalpha", source, image)
         for out in (scratch / "out.gpkg", scratch / "out.geojson"):
-            printed = sum(
-                int(line.rpartition(" ")[2]) for line in run_process(MMAERIAL, "detect", image, "--out", out).lines[:-1]
-            )
+            printed = run_process(MMAERIAL, "detect", image, "--out", out).vehicles
             summary = "\n".join(run_process("ogrinfo", "-so", "-al", out).lines)
             centres = geopandas.read_file(out).to_crs("EPSG:26913").centroid.get_coordinates().to_numpy()
             reference = centres if reference is None else reference
