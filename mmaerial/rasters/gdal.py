@@ -79,6 +79,15 @@ class GdalRaster(Raster):
         columns = window.slices[1]
         return Patch(pixels[:, columns].copy(), None if valid is None else valid[:, columns].copy())
 
+    def glimpse(self, step: int) -> np.ndarray:
+        """Of strips, only every ``step``-th row is read."""
+        if not self.in_strips or step > min(self.width, self.height):
+            return super().glimpse(step)
+        rows = (Window(0, y, self.width, 1) for y in range(step // 2, self.height // step * step, step))
+        return np.vstack(
+            [self.read(row).pixels[:, step // 2 : self.width // step * step : step].copy() for row in rows]
+        )
+
     def valid_mask(self, step: int) -> np.ndarray | None:
         if not (self._has_mask or self._alpha):
             return super().valid_mask(step)

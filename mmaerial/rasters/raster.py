@@ -52,6 +52,11 @@ class Raster(ABC):
         level = self.reduced(step)
         return level.read(Window(0, 0, level.width, level.height)).valid
 
+    def glimpse(self, step: int) -> np.ndarray:
+        """The whole image reduced by ``step``, by whatever means is quickest."""
+        level = self.reduced(step)
+        return level.read(Window(0, 0, level.width, level.height)).pixels
+
     def preload(self) -> None:  # noqa: B027 (most have nothing to do)
         """Do now whatever decoding the first read would. This alone may be called from another thread."""
 

@@ -26,8 +26,7 @@ def _inside_collar(raster: Raster, step: int) -> np.ndarray | None:
     corners = (Window(x, y, side, side) for y in (0, raster.height - side) for x in (0, raster.width - side))
     if not any(_is_blank(raster.read(corner).pixels).all() for corner in corners):
         return None
-    small = raster.reduced(step)
-    blank = _is_blank(small.read(Window(0, 0, small.width, small.height)).pixels)
+    blank = _is_blank(raster.glimpse(step))
     regions = cv2.connectedComponents(blank.view(np.uint8), connectivity=4)[1]
     valid = ~(blank & np.isin(regions, regions[[0, 0, -1, -1], [0, -1, 0, -1]]))
     areas = cv2.connectedComponentsWithStats(valid.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
