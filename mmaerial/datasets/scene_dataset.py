@@ -15,7 +15,7 @@ from mmaerial.datasets.notes import NotingStep
 from mmaerial.datasets.pixel_pipeline import LoadObjects, fixed_input_size, loaded_image, with_labels_from_memory
 from mmaerial.datasets.scene_cache import SceneCache
 from mmaerial.formats import read_labels
-from mmaerial.rasters.raster import Window, reduction_step
+from mmaerial.rasters.raster import reduction_step
 from mmaerial.registry import DATASETS
 from mmaerial.scenes.detections import Detections
 from mmaerial.tiling.cropping import Cropper, Spot
@@ -218,7 +218,7 @@ class SceneDataset(BaseDataset):
         number, size = info["scene"], np.array([info["width"], info["height"]])
         raster = self._rasters[number].reduced(reduction_step(self.scales[number]))
         scaled = np.maximum(np.round(size * self.scales[number]), 1).astype(int)
-        pixels = cv2.resize(raster.read(Window(0, 0, raster.width, raster.height)).pixels, scaled.tolist())
+        pixels = cv2.resize(raster.read_all().pixels, scaled.tolist())
         notes = {"scene_labels": self.scenes[number], "classes": self._metainfo["classes"], "prescaled": scaled / size}
         return loaded_image(pixels) | {"ori_shape": (info["height"], info["width"]), "notes": notes}
 

@@ -32,7 +32,7 @@ class LocalPlane(NamedTuple):
         return np.full(count, self.longitude), np.full(count, self.latitude)
 
 
-def unwrapped(degrees: np.ndarray, longitude: float) -> np.ndarray:
+def unwrapped(degrees: np.ndarray, longitude: float | np.ndarray) -> np.ndarray:
     """``(..., 2)`` degrees, with each longitude within half a turn of the given one."""
     return degrees - np.round((degrees[..., :1] - longitude) / 360) * [360, 0]
 

@@ -11,7 +11,6 @@ from mmaerial.scenes.detections import Detections
 _SCALES = (1 / 8, 1 / 4, 1 / 2, 1, 2)  # an octave apart, as models are trained over an octave
 # Each round's windows and chips at a scale, and the support, in sure objects, that ends the search during it.
 _ROUNDS = ((2, 8, 3.0), (8, 8, 2.5), (32, 8, 1.5), (128, 8, 1.5))
-_MOST_PIXELS = 2**27  # of the scene, to be read for one scale
 _DOUBTFUL, _SURE = 0.3, 0.72  # scores
 _MOST_FROM_A_CHIP = 1.5  # one place cannot settle it, as it may hold a row of sheds
 _SPREAD, _OTHERS_SPREAD = 0.25, 0.4  # of a vote, in octaves
@@ -46,8 +45,7 @@ def estimate_length(looker: Looker, usual: float, expected: float | None = None)
                 return Estimate(expected, support, support)
 
     for (windows, chips, enough), level in ((each, level) for each in _ROUNDS for level in levels):
-        affordable = max(1, round(_MOST_PIXELS * (level.scale / 1024) ** 2))
-        votes.add(level.look(min(windows, affordable), chips), level.scale)
+        votes.add(level.look(min(windows, level.affordable_windows), chips), level.scale)
         if votes.support.max() >= enough:
             break
     # At the last scale the scout sees the pixels as they are. Enlarged further, any grain could pass for cars,

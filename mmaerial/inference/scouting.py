@@ -12,6 +12,7 @@ from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, Scout, 
 from mmaerial.tiling.tiles import Tiling
 
 _WINDOW, _WINDOW_OVERLAP = 512, 16  # in the scout's pixels
+_MOST_PIXELS = 2**27  # of the scene, to be read for one scale
 _CHIP, _CHIPS_A_ROW = 128, 4  # in the detector's
 _LEAST_PRESENCE = -1.0  # a logit
 _LEAST_SCORE = 0.3
@@ -67,6 +68,10 @@ class Level:
         self._surveyed = 0
         self._spots: np.ndarray = np.zeros((0, 3))  # x, y and presence
         self.tiny_spots: np.ndarray = np.zeros((0, 3))  # likewise, of objects too small for this scale
+
+    @property
+    def affordable_windows(self) -> int:
+        return max(1, round(_MOST_PIXELS * (self.scale / (_WINDOW * SCOUT_REDUCTION)) ** 2))
 
     def look(self, windows: int, chips: int) -> list[Detections]:
         """Survey until ``windows`` have been seen in all, and check the best spots that are new."""

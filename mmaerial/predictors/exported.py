@@ -15,7 +15,7 @@ from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, Scout, ScoutMap
 from mmaerial.tiling.sparse import Packing
 
-_SHAPE_STEP = 64  # each new input shape costs the runtime as much as a tile, so keep them few
+SHAPE_STEP = 64  # each new input shape costs the runtime as much as a tile, so keep them few
 _SCOUT_SHAPE_STEP = 128
 _MOST_DENSE_PIXELS = 512**2  # in so small a tile, a millisecond is not worth what the scout might miss
 
@@ -31,7 +31,7 @@ class ExportedDetector:
         runtime = fastest_runtime(path, device)
         self._network = load_network(runtime, path, device, path)
         self._metadata = metadata = Metadata.from_json(self._network.metadata, path)
-        self._divisor = math.lcm(metadata.size_divisor, _SHAPE_STEP)
+        self._divisor = math.lcm(metadata.size_divisor, SHAPE_STEP)
         self.spec, self.threads = metadata.spec, self._network.threads
         self._scout = metadata.scout_graph and load_network(runtime, metadata.scout_graph, device, path)
         self._least_presence = metadata.scout_threshold if sparse else None

@@ -7,7 +7,7 @@ from PIL import Image
 
 from mmaerial.rasters.channels import Stretch, as_patch, checked_bands
 from mmaerial.rasters.orientation import orientation_of_image, shown
-from mmaerial.rasters.raster import MemoryRaster, Window
+from mmaerial.rasters.raster import MemoryRaster
 from mmaerial.utils.errors import InputError, blame
 
 _MAX_CHANNELS = 16
@@ -45,4 +45,4 @@ def pillow_raster(image: Image.Image, bands: Sequence[int] | None, name: object 
         is_deep = image.mode.startswith(("I", "F"))
         values = np.asarray(image if is_plain or is_deep else image.convert("RGBA"))
     stored = array_raster(values.astype(values.dtype.newbyteorder("="), copy=False), bands, name)
-    return MemoryRaster(shown(stored.read(Window(0, 0, stored.width, stored.height)), orientation_of_image(image)))
+    return MemoryRaster(shown(stored.read_all(), orientation_of_image(image)))

@@ -45,17 +45,18 @@ class Raster(ABC):
     may_have_voids: bool = True
     metadata: Mapping[str, str] = MappingProxyType({})  # GDAL's default and IMAGERY domains
 
+    def read_all(self) -> Patch:
+        return self.read(Window(0, 0, self.width, self.height))
+
     def valid_mask(self, step: int) -> np.ndarray | None:
         """Where the image reduced by ``step`` holds data, or None if it does everywhere."""
         if not self.may_have_voids:
             return None
-        level = self.reduced(step)
-        return level.read(Window(0, 0, level.width, level.height)).valid
+        return self.reduced(step).read_all().valid
 
     def glimpse(self, step: int) -> np.ndarray:
         """The whole image reduced by ``step``, by whatever means is quickest."""
-        level = self.reduced(step)
-        return level.read(Window(0, 0, level.width, level.height)).pixels
+        return self.reduced(step).read_all().pixels
 
     def preload(self) -> None:  # noqa: B027 (most have nothing to do)
         """Do now whatever decoding the first read would. This alone may be called from another thread."""

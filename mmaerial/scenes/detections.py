@@ -107,6 +107,10 @@ class Detections:
         """Scaled about the origin, then shifted."""
         return replace(self, quads=self.quads * np.asarray(factor) + np.asarray(shift))
 
+    def as_one_class(self) -> "Detections":
+        """For matching whatever the classes."""
+        return replace(self, labels=np.zeros_like(self.labels))
+
     def upright(self) -> "Detections":
         return replace(self, quads=geometry.quads_from_boxes(self.boxes))
 

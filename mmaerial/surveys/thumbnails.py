@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mmaerial.rasters.raster import Raster, Window, reduction_step
+from mmaerial.rasters.raster import Raster, reduction_step
 
 THUMBNAIL_SIDE = 400  # of a drone photo, in which a car is then 10 to 40 pixels long
 CORNER = np.dtype([("pixel", "<f4", 2), ("descriptor", "u1", 32)])
@@ -13,7 +13,7 @@ _CORNERS = 300
 def grey_thumbnail(raster: Raster, side: int) -> np.ndarray:
     scale = side / max(raster.width, raster.height)
     small = raster.reduced(reduction_step(scale))
-    grey = cv2.cvtColor(small.read(Window(0, 0, small.width, small.height)).pixels, cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(small.read_all().pixels, cv2.COLOR_RGB2GRAY)
     return cv2.resize(grey, (max(1, round(raster.width * scale)), max(1, round(raster.height * scale))))
 
 

@@ -4,13 +4,13 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from pyogrio import read_info
 
 from tools.benchmarks.inputs import large_scenes
 from tools.benchmarks.measure import MMAERIAL, header, row, run_process
 from tools.benchmarks.simulation import Ground, lawnmower, quarters, write_sheet
+from tools.benchmarks.validation import pixels_of
 
 GSD = 0.2  # which makes the scenes' cars 4.5 m long
 _PHOTO = (1200, 900)
@@ -19,7 +19,7 @@ _OTHER_GRIDS = (("EPSG:32632", 0.2), ("EPSG:3857", 0.25), ("EPSG:3035", 0.15), (
 
 
 def ground_of(scene: Path) -> Ground:
-    return Ground(np.asarray(cv2.imread(str(scene), cv2.IMREAD_COLOR_RGB)), GSD)
+    return Ground(pixels_of(scene), GSD)
 
 
 def run(options: Namespace, scratch: Path) -> None:

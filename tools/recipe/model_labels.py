@@ -10,7 +10,6 @@ from mmaerial import Detections, Detector
 from mmaerial.evaluation.matching import Comparison
 from mmaerial.formats import LabelledScene, LabelSet
 from mmaerial.rasters import open_raster
-from mmaerial.rasters.raster import Window
 from mmaerial.scenes import geometry
 
 _SURE, _DOUBTFUL = 0.5, 0.22  # mean scores. Between them an object is neither taught nor taken for background
@@ -41,15 +40,14 @@ def with_misses_ignored(detector: Detector, labels: LabelSet) -> list[LabelledSc
     scenes = []
     for scene, scale in zip(labels.scenes, labels.scales(1, detector.model.spec.object_length), strict=True):
         found = detector.detect(scene.image, scale=float(scale), score=_MISSED).upright()
-        missed = found[Comparison.of(_one_class(found), _one_class(scene.objects), oriented=False).iou < 0.1]
+        missed = found[Comparison.of(found.as_one_class(), scene.objects.as_one_class(), oriented=False).iou < 0.1]
         missed = replace(missed, ignored=np.ones(len(missed), bool))
         scenes.append(replace(scene, objects=Detections.concatenate([scene.objects, missed])))
     return scenes
 
 
 def pixels_of(image: Path) -> np.ndarray:
-    raster = open_raster(image)
-    return raster.read(Window(0, 0, raster.width, raster.height)).pixels
+    return open_raster(image).read_all().pixels
 
 
 def _seen(detector: Detector, pixels: np.ndarray, scale: float, turn: int) -> Detections:
@@ -80,10 +78,6 @@ def _agreed(views: list[Detections]) -> Detections:
 
 
 def _nearest(found: Detections, others: Detections) -> tuple[np.ndarray, np.ndarray]:
-    in_order = replace(_one_class(found), scores=np.ones(len(found)))
-    comparison = Comparison.of(in_order, _one_class(others), oriented=True)
+    in_order = replace(found.as_one_class(), scores=np.ones(len(found)))
+    comparison = Comparison.of(in_order, others.as_one_class(), oriented=True)
     return comparison.nearest, comparison.iou
-
-
-def _one_class(objects: Detections) -> Detections:
-    return replace(objects, labels=np.zeros_like(objects.labels))

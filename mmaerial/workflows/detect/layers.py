@@ -7,6 +7,7 @@ import shapely
 
 from mmaerial.formats.features import FOOTPRINTS, PROVENANCE, VEHICLES, ZONE_COUNTS, Columns, Layer, text_column
 from mmaerial.geo.features import map_polygons
+from mmaerial.geo.local_plane import unwrapped
 from mmaerial.scenes.detections import map_attributes
 from mmaerial.workflows.detect.counting import Count, CountedScene
 
@@ -52,8 +53,7 @@ def _vehicle_layer(name: str, scenes: Sequence[CountedScene], in_degrees: bool) 
 
 def _on_one_side(degrees: np.ndarray) -> np.ndarray:
     """A vehicle on the antimeridian keeps its corners together, rather than girdling the Earth."""
-    degrees[..., 0] -= 360 * np.round((degrees[..., 0] - (degrees[:, :1, 0] + 180) % 360 + 180) / 360)
-    return degrees
+    return unwrapped(degrees, (degrees[:, :1, :1] + 180) % 360 - 180)
 
 
 def _attributes(scene: CountedScene) -> Columns:

@@ -11,7 +11,7 @@ from mmaerial.inference.settings import Settings
 from mmaerial.models import CentreCellHead
 from mmaerial.predictors.catalogue import EXPORTED_SUFFIXES
 from mmaerial.predictors.checkpoints import load_model
-from mmaerial.predictors.exported import ExportedDetector
+from mmaerial.predictors.exported import SHAPE_STEP, ExportedDetector
 from mmaerial.predictors.metadata import Metadata
 from mmaerial.rasters.raster import halved
 from mmaerial.scenes.tile_detector import SCOUT_STRIDE
@@ -54,7 +54,7 @@ def export(
         trials = Trials.of(ExportedDetector(graph), dataset)
         score = trials.best_score() if score is None else score
         spec = replace(spec, score=score, floor=round(score / 2, 2))
-        can_pack = not SCOUT_STRIDE % metadata.stride and not 64 % metadata.size_divisor
+        can_pack = not SCOUT_STRIDE % metadata.stride and not SHAPE_STEP % metadata.size_divisor
         threshold = trials.scout_threshold(spec.score) if metadata.scout_graph and can_pack else None
         metadata = replace(metadata, spec=spec, scout_threshold=threshold)
         onnx_graph.write_metadata(graph, metadata)

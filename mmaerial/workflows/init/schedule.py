@@ -10,7 +10,6 @@ from mmaerial.evaluation.curves import Curve
 from mmaerial.evaluation.matching import compare
 from mmaerial.formats import LabelSet
 from mmaerial.rasters.raster import Window
-from mmaerial.scenes.detections import Detections
 
 _TRIAL_SCENES, _FAMILIAR_AP = 8, 0.5
 _TRIAL_SIDE = 1024  # network pixels
@@ -42,10 +41,8 @@ def _bundled_ap(labels: LabelSet, detector: Detector, bands: tuple[int, ...] | N
         sides = np.minimum(round(_TRIAL_SIDE / scale), size)
         corner = (centre - sides / 2).clip(0, size - sides).astype(int)
         found = detector.detect(raster.read(Window(*corner.tolist(), *sides.tolist())).pixels, scale=scale)
-        results.append(_one_class(found.moved(shift=corner)))
-        trials.append(replace(scene, objects=_one_class(scene.objects)).within(shapely.box(*corner, *corner + sides)))
+        results.append(found.moved(shift=corner).as_one_class())
+        trials.append(
+            replace(scene, objects=scene.objects.as_one_class()).within(shapely.box(*corner, *corner + sides))
+        )
     return Curve.of(compare(results, trials, oriented=False)).average_precision()
-
-
-def _one_class(objects: Detections) -> Detections:
-    return replace(objects, labels=np.zeros_like(objects.labels))
