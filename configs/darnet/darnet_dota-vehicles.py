@@ -5,4 +5,5 @@ _base_ = [
     "../_base_/aerial_runtime.py",
 ]
 
-train_dataloader = dict(dataset=dict(crop=dict(size=128, zoom=(0.8, 1.25))))
+train_dataloader = dict(dataset=dict(crop=dict(size=128, zoom=(0.8, 1.25)), revisit=0.15))
+custom_hooks = [dict(type="mmaerial.FalseAlarmHook")]

@@ -6,13 +6,13 @@ _kept = dict(without=__import__("mmaerial").config_path("kestrel/held_out.txt"))
 _names = dict(car="small-vehicle", truck="large-vehicle", bus="large-vehicle", minibus="large-vehicle")
 _made = "work_dirs/kestrel_data"
 _sources = [  # with the crops that each gives to a batch
-    (14, dict(_scenes, data_root=f"{_made}/dota")),
-    (3, dict(_scenes, data_root="data/drone-cars", rename=_names)),
+    (16, dict(_scenes, data_root=f"{_made}/dota")),
+    (2, dict(_scenes, data_root="data/drone-cars", rename=_names)),
     (4, dict(_scenes, data_root="data/thermal-cars", options=_kept)),
     (1, dict(_scenes, data_root="data/lake-cars")),
     (2, dict(_scenes, data_root="data/no-vehicles", options=_kept, object_length=None, scale=1.4)),
     (5, dict(_scenes, data_root=f"{_made}/towns", object_length=None, scale=1.4)),
-    (2, dict(_scenes, data_root=f"{_made}/pasted", object_length=None, scale=0.9)),
+    (1, dict(_scenes, data_root=f"{_made}/pasted", object_length=None, scale=0.9)),
     (1, dict(_scenes, data_root=f"{_made}/lookalikes", object_length=None, scale=1.3)),
 ]
 train_dataloader = dict(
