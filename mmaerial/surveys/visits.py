@@ -20,6 +20,7 @@ from mmaerial.surveys.likeness import is_unchanged
 from mmaerial.surveys.repeats import same_moment_links, show_the_same_ground
 from mmaerial.surveys.sightings import Links, Sightings
 from mmaerial.surveys.surveyed import Surveyed
+from mmaerial.surveys.tracks import mend_positions
 from mmaerial.surveys.vehicles import Doubts, identify
 from mmaerial.surveys.views import path_of
 
@@ -38,6 +39,9 @@ def of_located(images: Sequence[Surveyed]) -> Iterator[Group]:
     """Give sheets and drone photos their visits and vehicles. Yields the groups within which vehicles are numbered."""
     on_a_grid = [image for image in images if image.placement and not image.placement.is_on_earth]
     yield from _named(list(_mosaics(on_a_grid, None)))
+    timed = [image for image in images if image.view.camera and "T" in image.time]
+    for photos in _grouped(timed, _camera_of):
+        mend_positions(photos)
     on_earth = [image for image in images if image.view.camera or (image.footprint and not image.footprint.is_empty)]
     for site, plane in _sites(on_earth):
         flights = _flights([image for image in site if image.view.camera], plane)
@@ -83,6 +87,11 @@ def _grouped(items: Iterable[Key], key: Callable[[Key], object]) -> list[list[Ke
     for item in items:
         groups[key(item)].append(item)
     return list(groups.values())
+
+
+def _camera_of(photo: Surveyed) -> object:
+    assert photo.view.camera is not None
+    return path_of(photo.image).parent, photo.view.camera.size, round(photo.view.camera.focal_length)
 
 
 def _sites(images: Sequence[Surveyed]) -> Iterator[tuple[Group, LocalPlane]]:

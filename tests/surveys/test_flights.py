@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import shapely
 
+from mmaerial.geo.local_plane import LocalPlane
 from mmaerial.rasters import images_in
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.scene import Scene
@@ -180,3 +181,31 @@ def test_a_hovering_drone_with_one_gps_fix_counts_each_car_once(tmp_path, ground
     (path, found, view), *_ = photographed(tmp_path, ground, SHOTS[len(SHOTS) // 2 :][:1], cars, random)
     surveyed = survey((path.with_stem(str(number)), found, view) for number in range(60))
     assert count(surveyed) == len(found) > 0
+
+
+def moved_north(image, metres):
+    path, found, view = image
+    plane = LocalPlane(*view.tags.plane.to_degrees(np.array([0.0, metres])))
+    return path, found, replace(view, tags=view.tags._replace(plane=plane))
+
+
+@pytest.mark.parametrize(("strays", "metres"), [([7], 900), ([0], 900), ([-1], 250), ([3, 4, 5, 12], 3e6)])
+def test_photos_whose_gps_jumps_stay_in_their_flight(tmp_path, ground, cars, random, strays, metres):
+    images = taken_from(datetime(2025, 5, 4, 9), photographed(tmp_path, ground, SHOTS, cars, random))
+    for stray in strays:
+        images[stray] = moved_north(images[stray], metres)
+    assert_each_once(survey(images), ground, cars)
+
+
+def test_two_drones_in_the_air_at_once_keep_their_own_sites(tmp_path, ground, cars, random):
+    images = taken_from(datetime(2025, 5, 4, 9), photographed(tmp_path, ground, SHOTS, cars, random))
+    others = [moved_north((path.with_stem(f"b{path.stem}"), *rest), 2000) for path, *rest in images]
+    assert count(survey([*images, *others])) == 2 * len(cars)
+
+
+def test_an_aeroplanes_photos_stay_where_they_are(tmp_path, ground, cars, random):
+    (first,) = photographed(tmp_path, ground, SHOTS[:1], cars, random)
+    distances = np.cumsum([130] * 6 + [150] * 3)  # two seconds apart
+    images = [moved_north((first[0].with_stem(f"at{far}"), *first[1:]), far) for far in distances]
+    surveyed = survey(taken_from(datetime(2025, 5, 4, 9), images))
+    assert [image.view.tags.plane for image in surveyed] == [view.tags.plane for _, _, view in images]
