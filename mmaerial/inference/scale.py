@@ -11,7 +11,7 @@ from mmaerial.inference.scale_search import Estimate, estimate_length
 from mmaerial.inference.scouting import Looker
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.scene import Scene
-from mmaerial.scenes.tile_detector import TileDetector
+from mmaerial.scenes.tile_detector import Scout, TileDetector
 from mmaerial.utils.errors import InputError
 
 _MOST_SCALE = 3.3  # objects that need more are too coarse to count
@@ -29,6 +29,10 @@ class _Statement(NamedTuple):
     gsd: float
     origin: str
     is_firm: bool = True  # a drone's height is above its take-off, so its tags are only a hint
+
+    @property
+    def is_possible(self) -> bool:
+        return self.gsd > _FINEST_GSD
 
     def __str__(self) -> str:
         return f"{self.gsd:.3g} m a pixel, {self.origin}"
@@ -53,39 +57,59 @@ def choose_scale(
     stated = _Statement(camera_gsd, "from the camera's tags", is_firm=False) if camera_gsd else None
     if georeference and georeference.is_on_earth:
         across, down = georeference.pixel_metres(raster.width / 2, raster.height / 2)
-        stated = _Statement(longer := max(across, down), "from the georeferencing")
-        if longer > _FINEST_GSD:
-            scene = replace(scene, squeeze=(round(across / longer, 2), round(down / longer, 2)))
+        stated = _Statement(max(across, down), "from the georeferencing")
+        if stated.is_possible:
+            scene = replace(scene, squeeze=(round(across / stated.gsd, 2), round(down / stated.gsd, 2)))
     stated = _Statement(gsd, "as given") if gsd else stated
-    is_possible = bool(stated and stated.gsd > _FINEST_GSD)
+
     if not spec.object_length:
-        if stated and spec.gsd and is_possible and stated.is_firm:
+        if spec.gsd and stated and stated.is_possible and stated.is_firm:
             return _enlarged(scene, stated.gsd / spec.gsd, str(stated), spec.scale)
         return scene
-    expected = spec.object_metres / stated.gsd if stated and spec.object_metres else None
-    is_possible = is_possible and bool(expected)
+    if stated and spec.object_metres:
+        return _checked(scene, raster, detector, stated, spec.object_metres / stated.gsd)
+    remark = "; the model does not know that in metres, so the ground sample distance was not used" * bool(gsd)
+    return _as_seen(scene, detector, _seen(scene, raster, detector), remark)
 
-    if scout := getattr(detector, "scout", None):
-        is_in_reach = bool(is_possible and expected and expected * _MOST_SCALE >= spec.object_length)
-        looker = Looker(raster, detector, scout, scene.squeeze)
-        seen = estimate_length(looker, spec.object_length, expected if is_in_reach else None)
-    else:
-        length = None if is_possible else probe_object_length(raster, detector, spec.object_length)
-        seen = Estimate(length, _FAINT if length else 0.0)
 
-    if stated and expected and is_possible and not _refutes(seen, expected):
-        return _enlarged(scene, spec.object_length / expected, str(stated))
-    dissent = f"; that rules out {stated}" if stated and expected and stated.is_firm else ""
-    if gsd and not expected:
-        dissent = "; the model does not know that in metres, so the ground sample distance was not used"
-    if scout:
+def _checked(scene: Scene, raster: Raster, detector: TileDetector, stated: _Statement, expected: float) -> Scene:
+    """``expected`` is the objects' length in pixels, if the statement is true. Only a scout can refute it."""
+    usual = _usual_length(detector)
+    as_stated = _enlarged(scene, usual / expected, str(stated))
+    if stated.is_possible and not _scout_of(detector):
+        return as_stated
+    seen = _seen(scene, raster, detector, expected if stated.is_possible and not as_stated.uncountable else None)
+    if stated.is_possible and not _refutes(seen, expected):
+        return as_stated
+    return _as_seen(scene, detector, seen, f"; that rules out {stated}" * stated.is_firm)
+
+
+def _seen(scene: Scene, raster: Raster, detector: TileDetector, expected: float | None = None) -> Estimate:
+    if scout := _scout_of(detector):
+        return estimate_length(Looker(raster, detector, scout, scene.squeeze), _usual_length(detector), expected)
+    length = probe_object_length(raster, detector, _usual_length(detector))
+    return Estimate(length, _FAINT if length else 0.0)
+
+
+def _as_seen(scene: Scene, detector: TileDetector, seen: Estimate, remark: str) -> Scene:
+    usual = _usual_length(detector)
+    if _scout_of(detector):
         scene = replace(scene, trust=float(np.interp(seen.support, *_TRUST_BY_SUPPORT)))
     if seen.is_coarse and seen.support < _CLEAR:
         return replace(scene, uncountable="the imagery is too coarse to count: it shows specks that may be vehicles")
-    if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < spec.object_length else _FAINT):
-        reason = f"a {spec.classes[0]} here is about {seen.length:.0f} pixels long{dissent}"
-        return _enlarged(scene, spec.object_length / seen.length, reason)
-    return replace(scene, scale_reason=f"the model's own, as it found nothing at any scale{dissent}")
+    if seen.length and seen.support >= (_COARSE if seen.length * _MOST_SCALE < usual else _FAINT):
+        reason = f"a {detector.spec.classes[0]} here is about {seen.length:.0f} pixels long{remark}"
+        return _enlarged(scene, usual / seen.length, reason)
+    return replace(scene, scale_reason=f"the model's own, as it found nothing at any scale{remark}")
+
+
+def _scout_of(detector: TileDetector) -> Scout | None:
+    return getattr(detector, "scout", None)
+
+
+def _usual_length(detector: TileDetector) -> float:
+    assert detector.spec.object_length
+    return detector.spec.object_length
 
 
 def _refutes(seen: Estimate, expected: float) -> bool:
