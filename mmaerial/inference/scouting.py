@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mmaerial.rasters.raster import BLANK, Raster, Window, reduction_step
+from mmaerial.rasters.raster import BLANK, Patch, Raster, Window, reduction_step
 from mmaerial.scenes import geometry
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, Scout, TileDetector
 from mmaerial.tiling.tiles import Tiling
+from mmaerial.utils.threads import map_ahead
 
 _WINDOW, _WINDOW_OVERLAP = 512, 16  # in the scout's pixels
 _MOST_PIXELS = 2**27  # of the scene, to be read for one scale
@@ -75,24 +76,24 @@ class Level:
 
     def look(self, windows: int, chips: int) -> list[Detections]:
         """Survey until ``windows`` have been seen in all, and check the best spots that are new."""
-        for tile in sorted(self._order[self._surveyed : windows].tolist()):
-            self._survey(tile)
+        raster, threads = self._looker.raster, self._looker.detector.threads
+        tiles = sorted(self._order[self._surveyed : windows].tolist())
+        patches = ((tile, patch) for tile in tiles if not (patch := self._tiling.read(raster, tile)).is_void)
+        for spots, tiny in map_ahead(lambda item: self._survey(*item), patches, threads, threads):
+            self._spots, self.tiny_spots = _best_first(self._spots, spots), _best_first(self.tiny_spots, tiny)
         self._surveyed = max(self._surveyed, windows)
         best, self._spots = np.split(self._spots, [chips])
         return self._looker.chips(best[:, :2], self.scale)
 
-    def _survey(self, tile: int) -> None:
+    def _survey(self, tile: int, patch: Patch) -> list[np.ndarray]:
+        """The window's spots and its tiny spots, in scene pixels."""
         tiling = self._tiling
-        patch = tiling.read(self._looker.raster, tile)
-        if patch.is_void:
-            return
-        picture = tiling.resized(tile, patch.pixels)
-        window = tiling.grid.window(tile)
+        picture, window = tiling.resized(tile, patch.pixels), tiling.grid.window(tile)
         cell = SCOUT_STRIDE / SCOUT_REDUCTION * np.divide(window[2:], picture.shape[1::-1])
-        spots, tiny = (_peaks(logits) for logits in self._looker.scout(picture))
-        for peaks in (spots, tiny):
+        found = [_peaks(logits) for logits in self._looker.scout(picture)]
+        for peaks in found:
             peaks[:, :2] = (peaks[:, :2] * cell + window[:2]) * tiling.step
-        self._spots, self.tiny_spots = _best_first(self._spots, spots), _best_first(self.tiny_spots, tiny)
+        return found
 
 
 def _peaks(logits: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from mmaerial.inference.decoding import decode_map
@@ -32,7 +31,8 @@ class ExportedDetector:
         self._network = load_network(runtime, path, device, path)
         self._metadata = metadata = Metadata.from_json(self._network.metadata, path)
         self._divisor = math.lcm(metadata.size_divisor, SHAPE_STEP)
-        self.spec, self.threads = metadata.spec, self._network.threads
+        self.spec = metadata.spec
+        self.threads = self._network.threads + 1  # so that a tile is ready whenever the runtime is
         self._scout = metadata.scout_graph and load_network(runtime, metadata.scout_graph, device, path)
         self._least_presence = metadata.scout_threshold if sparse else None
 
@@ -53,20 +53,16 @@ class ExportedDetector:
             if not chosen.any():
                 return Detections()
             packing = Packing.of(chosen)
-        output = self._network(_as_batch(packing.picture(tile) if packing else tile))[0]
+        output = self._network(packing.picture(tile) if packing else tile)
         output = packing.unpacked(output) if packing else output
         return decode_map(output, len(self.spec.classes), self._metadata.stride, min_score)
 
     def _scout_map(self, picture: np.ndarray) -> ScoutMap:
         assert self._scout
         rows, columns = (-(-side * SCOUT_REDUCTION // SCOUT_STRIDE) for side in picture.shape[:2])
-        return ScoutMap(*self._scout(_as_batch(_filled_out(picture, _SCOUT_SHAPE_STEP)))[0, :, :rows, :columns])
+        return ScoutMap(*self._scout(_filled_out(picture, _SCOUT_SHAPE_STEP))[:, :rows, :columns])
 
 
 def _filled_out(pixels: np.ndarray, step: int) -> np.ndarray:
     height, width = (side + -side % step for side in pixels.shape[:2])
     return padded(pixels, width, height)
-
-
-def _as_batch(pixels: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)[None]

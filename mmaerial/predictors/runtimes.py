@@ -1,4 +1,4 @@
-"""The libraries that run an exported network: a ``(1, H, W, 3)`` uint8 BGR batch in, its map out."""
+"""The libraries that run an exported network: an RGB picture in, its map out. Graphs take ``(1, H, W, 3)`` BGR."""
 
 import ctypes
 import io
@@ -13,6 +13,7 @@ from threading import Lock
 from typing import Any
 from weakref import WeakSet
 
+import cv2
 import numpy as np
 
 from mmaerial.predictors.metadata import KEY
@@ -40,6 +41,11 @@ class OpenVino:
         self._model = reader.convert(reader.load(str(graph) if isinstance(graph, Path) else io.BytesIO(graph)))
         place = ["framework", KEY]
         self.metadata = self._model.get_rt_info(place).astype(str) if self._model.has_rt_info(place) else None
+        # It would split the channels itself, five times as slowly as OpenCV, unless compiled for one shape.
+        planar = openvino.preprocess.PrePostProcessor(self._model)
+        planar.input().tensor().set_layout(openvino.Layout("NCHW"))
+        planar.input().model().set_layout(openvino.Layout("NHWC"))
+        self._model = planar.build()
         self.threads, self._core = usable_cores(), openvino.Core()
         kind, colon, number = device.partition(":")
         self._device = _OPENVINO_DEVICES[kind] + f".{number}" * bool(colon and kind != "cpu")
@@ -49,14 +55,16 @@ class OpenVino:
         _LOADED.add(self)
         self._compiled()  # compiling takes 0.1 s, in which the caller can decode its image
 
-    def __call__(self, batch: np.ndarray) -> np.ndarray:
+    def __call__(self, picture: np.ndarray) -> np.ndarray:
+        batch = np.empty((1, 3, *picture.shape[:2]), np.uint8)
+        cv2.split(picture, list(batch[0, ::-1]))
         idle = self._compiled().result()
         request = idle.get()
         try:
             with OpenVino._calling:
                 output = request.infer([batch], share_inputs=True)[0]
                 OpenVino._calling = nullcontext()
-            return output
+            return output[0]
         finally:
             idle.put(request)
 
@@ -119,8 +127,9 @@ class OnnxRuntime:
         self.metadata = self._session.get_modelmeta().custom_metadata_map.get(KEY)
         self.threads = usable_cores()
 
-    def __call__(self, batch: np.ndarray) -> np.ndarray:
-        return self._session.run(None, {self._session.get_inputs()[0].name: batch})[0]
+    def __call__(self, picture: np.ndarray) -> np.ndarray:
+        batch = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)[None]
+        return self._session.run(None, {self._session.get_inputs()[0].name: batch})[0][0]
 
 
 RUNTIMES: dict[str, type[OpenVino | OnnxRuntime]] = {"openvino": OpenVino, "onnxruntime": OnnxRuntime}

@@ -51,9 +51,9 @@ def test_sparse_inference_finds_the_same_cars_in_a_fraction_of_the_pixels(car_pa
 @pytest.mark.parametrize("ground", [0, 247])
 def test_int8_keeps_the_darkest_and_the_brightest_pixels_apart(name, ground):
     network = Detector(name).model._network
-    flat = np.full((1, 64, 64, 3), ground, np.uint8)
+    flat = np.full((64, 64, 3), ground, np.uint8)
     marked = flat.copy()
-    marked[:, 26:36, 20:44] += 8
+    marked[26:36, 20:44] += 8
     assert (network(flat) != network(marked)).any()
 
 
