@@ -39,3 +39,12 @@ def test_other_cameras_change_the_pixels_and_leave_edges_in_place(transform):
     changed = draws(transform, image, 30)
     assert (changed != image).any((1, 2, 3)).all()
     assert np.median(np.abs(np.diff(changed.mean((1, 3)))).argmax(1)) == 19
+
+
+def test_the_deepest_shadows_leave_a_fifth_of_the_contrast_and_some_light():
+    stripes = np.zeros((48, 48, 3), np.uint8)
+    stripes[:, ::2] = 200
+    shaded = draws(RandomLight(shadow=1, tone=0), stripes, 200)
+    contrast = np.median(shaded[:, :, ::2] - shaded[:, :, 1::2], axis=(2, 3))
+    assert 25 < contrast.min() < 50 and contrast.max() == 200
+    assert 30 < shaded[:, :, 1::2].max() < 55

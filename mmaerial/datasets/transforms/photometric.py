@@ -85,7 +85,7 @@ class RandomSensor(BaseTransform):
 class RandomLight(BaseTransform):
     """Blotches of shadow on a share of the crops, and another gamma, often with haze, on a share."""
 
-    def __init__(self, shadow: float = 0.17, tone: float = 0.45, most_gamma: float = 2.1) -> None:
+    def __init__(self, shadow: float = 0.28, tone: float = 0.45, most_gamma: float = 2.1) -> None:
         self.shadow, self.tone, self.most_gamma = shadow, tone, most_gamma
 
     def transform(self, results: dict) -> dict:
@@ -93,9 +93,10 @@ class RandomLight(BaseTransform):
         if random.random() < self.shadow:
             noise = random.randn(*random.randint(3, 12, 2)).astype(np.float32)
             field = cv2.resize(noise, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-            depth = ((field - random.uniform(0, 0.7)) * random.uniform(3, 25)).clip(0, 1) * random.uniform(0.3, 0.7)
-            light = cv2.cvtColor((255 * (1 - depth)).astype(np.uint8), cv2.COLOR_GRAY2RGB)
-            image = cv2.multiply(image, light, scale=1 / 255)
+            depth = ((field - random.uniform(0, 0.7)) * random.uniform(3, 25)).clip(0, 1) * random.uniform(0.35, 0.85)
+            # The air still glows over a shadow, which leaves a dark car in it very little contrast.
+            glow = (random.uniform(0, 45) * random.uniform(0.7, 1.3, (1, 1, 3))).astype(np.uint8)
+            image = cv2.blendLinear(image, cv2.resize(glow, image.shape[1::-1]), 1 - depth, depth)
         if random.random() < self.tone:
             curve = np.linspace(0, 1, 256) ** (self.most_gamma ** random.uniform(-1, 1))
             haze = max(0.0, random.uniform(-0.8, 0.55))
