@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--model",
         metavar="CONFIG_OR_NAME",
-        help="kestrel (the default), kestrel-open, a config, its name, a work folder or an exported model",
+        help="kestrel (the default), kestrel-open, darnet, a config, its name, a work folder or an exported model",
     )
     add("--weights", metavar="FILE", help="the checkpoint for a config")
     add("--out", type=Path, metavar="FILE", help=(

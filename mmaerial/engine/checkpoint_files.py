@@ -9,7 +9,10 @@ from typing import Any
 import torch
 from mmengine.runner import CheckpointLoader
 
-from mmaerial.utils.errors import blame
+from mmaerial.utils.errors import InputError, blame
+from mmaerial.utils.paths import WEIGHTS_ROOT
+
+_BUNDLED = "mmaerial://"
 
 
 class _Inert:
@@ -38,6 +41,14 @@ def read_checkpoint(path: Path, map_location: Any = "cpu") -> dict:
 def _is_zip(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) == b"PK"
+
+
+@CheckpointLoader.register_scheme(_BUNDLED)
+def load_bundled(name: str, map_location: Any) -> dict:
+    paths = {f"{_BUNDLED}{path.stem}": path for path in sorted(WEIGHTS_ROOT.glob("*.pth"))}
+    if name not in paths:
+        raise InputError(f"{name}: no such weights, only {', '.join(paths)}")
+    return read_checkpoint(paths[name], map_location)
 
 
 # MMEngine's own loaders refuse a stock file under torch 2.6 and later, and trust any download.

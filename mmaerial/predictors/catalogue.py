@@ -9,7 +9,8 @@ from mmaerial.utils.paths import CONFIG_ROOT, WEIGHTS_ROOT
 
 EXPORTED_SUFFIXES = (".onnx", ".xml")
 BUNDLED_MODEL = WEIGHTS_ROOT / "kestrel.onnx"
-BUNDLED = ("kestrel", "kestrel-open")  # each is NAME.onnx, and NAME.pth for the config NAME_bundled
+EXPORTED = ("kestrel", "kestrel-open")  # each is also NAME.onnx, which runs without torch
+BUNDLED = (*EXPORTED, "darnet", "darnet-oriented")  # each is NAME.pth, for the config NAME_bundled
 
 PathLike = str | os.PathLike[str]
 
@@ -46,8 +47,10 @@ def find_config(model: PathLike) -> Path:
 
 
 def find_model(model: PathLike | None, weights: PathLike | None) -> ModelFiles:
-    if not weights and (model or "kestrel") in BUNDLED:
+    if not weights and (model or "kestrel") in EXPORTED:
         return ModelFiles(WEIGHTS_ROOT / f"{model or 'kestrel'}.onnx")
+    if not weights and model in BUNDLED:
+        model = f"{model}_bundled"
     if weights and not Path(weights).is_file():
         raise InputError(f"{weights}: no such file")
     for given in filter(None, (weights, model)):

@@ -56,7 +56,7 @@ def test_dota_submission_files_hold_both_tasks(cli, photo):
         (["junk.jpg"], "junk.jpg"),
         (["photo.jpg", "--model", "junk.onnx"], "junk.onnx"),
         (["photo.jpg", "--model", "nonesuch"], "nonesuch"),
-        (["photo.jpg", "--model", "darnet"], "needs weights"),
+        (["photo.jpg", "--model", "hfm-rcnn"], "needs weights"),
         (["photo.jpg", "--weights", "absent.pth"], "absent.pth"),
         (["photo.jpg", "--out", "a.xlsx"], "a.xlsx"),
         (["photo.jpg", "--out", "a.geojson"], "no georeferencing"),

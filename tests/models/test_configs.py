@@ -21,7 +21,7 @@ from tests.helpers import ROOT, write_yolo_set
 
 pytestmark = pytest.mark.upstream
 NAMES = [name for name in named_configs() if "rotated" not in name or find_spec("mmrotate")]
-PAPERS = [name for name in NAMES if not name.startswith("kestrel") and not name.endswith("dota-vehicles")]
+PAPERS = [name for name in NAMES if not name.startswith("kestrel") and not name.endswith(("dota-vehicles", "bundled"))]
 stepped: set[str] = set()
 
 

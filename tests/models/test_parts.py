@@ -127,3 +127,10 @@ def test_the_necks_init_cfg_reaches_both_projections():
     neck = HyperFeatureMap((64, 128, 128), 128, init_cfg={"type": "Normal", "layer": "Conv2d", "std": 0.01})
     neck.init_weights()
     assert [layer.conv.weight.std().item() for layer in (neck.align[0], neck.concat)] == pytest.approx([0.01] * 2, 0.1)
+
+
+def test_an_oriented_head_starts_from_an_upright_ones_scores_and_centres():
+    old, new = CentreCellHead(2, 4).eval(), CentreCellHead(2, 4, oriented=True).eval()
+    new.load_state_dict(old.state_dict())
+    maps = [torch.randn(1, 4, 8, 8)]
+    assert torch.allclose(new(maps)[0][0][:, :4], old(maps)[0][0][:, :4], atol=1e-6)

@@ -5,64 +5,62 @@ import subprocess
 import sys
 from pathlib import Path
 
-import torch
-
 from mmaerial import WEIGHTS_ROOT
-from mmaerial.predictors.catalogue import find_config
-from mmaerial.predictors.checkpoints import read_checkpoint
+from mmaerial.predictors.catalogue import BUNDLED, find_config
 from mmaerial.workflows.export.exporting import export
 from tools.recipe import data
-from tools.recipe.threshold import counting_threshold
+from tools.recipe.bundling import bundle
 
 _WORK = Path("work_dirs")
 _FIRST_STAGES = {"kestrel": "kestrel_distilled", "kestrel-open": "kestrel-open_first-round"}
-_ROUNDS = {"kestrel": [36000], "kestrel-open": [4000, 5000, 12000]}  # steps, each after new model labels
+_ROUNDS = {"kestrel": [36000, 49000], "kestrel-open": [4000, 5000, 12000, 5000, 12000]}  # steps, each after new labels
+_LENIENT_ROUNDS = 2
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.recipe", description=__doc__)
-    parser.add_argument("model", choices=list(_ROUNDS))
+    parser.add_argument("model", choices=BUNDLED)
     parser.add_argument("--further", action="store_true", help="start from the bundled weights, with new model labels")
     parser.add_argument("--steps", type=int, help="of the last long stage (default: as for the bundled weights)")
     options = parser.parse_args()
     name = options.model
+    if name in _ROUNDS:
+        checkpoint = _kestrel(name, options.further, options.steps)
+    else:
+        checkpoint = _trained(
+            f"{name}_bundled", name, WEIGHTS_ROOT / f"{name}.pth" if options.further else None, options.steps
+        )
+    bundle(name, checkpoint)
+
+
+def _kestrel(name: str, further: bool, last_steps: int | None) -> Path:
     first, rounds = _FIRST_STAGES[name], _ROUNDS[name]
-    if options.further:
+    if further:
         checkpoint, labeller, rounds = WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx", rounds[-1:]
     else:
-        _make_data(name, first, None, is_last=False)
+        _make_data(name, first, None, strict=False)
         checkpoint = _trained(first, first)
         labeller = _exported(first, checkpoint)
 
-    for number, steps in enumerate([*rounds[:-1], options.steps or rounds[-1]], 1):
+    for number, steps in enumerate([*rounds[:-1], last_steps or rounds[-1]], 1):
         stage, is_last = f"{name}_round-{number}", number == len(rounds)
-        _make_data(name, stage, labeller, is_last)
+        _make_data(name, stage, labeller, strict=further or number > _LENIENT_ROUNDS)
         checkpoint = _trained(f"{name}_bundled", stage, checkpoint, steps)
         labeller = labeller if is_last else _exported(f"{name}_bundled", checkpoint)
-    bundle(name, _trained(f"{name}_scout", f"{name}_scout", checkpoint))
+    return _trained(f"{name}_scout", f"{name}_scout", checkpoint)
 
 
-def bundle(name: str, checkpoint: Path) -> None:
-    """Only the tensors and the class names are kept: the rest names this machine's folders."""
-    stored, target = read_checkpoint(checkpoint), WEIGHTS_ROOT / f"{name}.pth"
-    meta = {"dataset_meta": {"classes": data.CLASSES}}
-    torch.save({"meta": meta, "state_dict": dict(stored["state_dict"])}, target)
-    config, exported = find_config(f"{name}_bundled"), target.with_suffix(".onnx")
-    export(config, target, exported)
-    if name == "kestrel":  # the held-out scenes are DOTA's, which must not touch the open model
-        export(config, target, exported, score=counting_threshold(exported))
-
-
-def _make_data(model: str, stage: str, labeller: Path | None, is_last: bool) -> None:
+def _make_data(model: str, stage: str, labeller: Path | None, strict: bool) -> None:
     if not (_WORK / stage).exists():
-        data.make(model, _WORK / f"{model}_data", labeller, is_last)
+        data.make(model, _WORK / f"{model}_data", labeller, strict)
 
 
 def _trained(config: str, stage: str, start: Path | None = None, steps: int | None = None) -> Path:
     folder = _WORK / stage
     if not (folder / "done").exists():
-        changes = [f"load_from={start}", *([f"train_cfg.max_iters={steps}"] if steps else [])]
-        command = ["tools/train.py", find_config(config), "--work-dir", folder, "--resume", "--cfg-options", *changes]
+        changes = [f"{key}={value}" for key, value in (("load_from", start), ("train_cfg.max_iters", steps)) if value]
+        command = ["tools/train.py", find_config(config), "--work-dir", folder, "--resume"]
+        command += ["--cfg-options", *changes] if changes else []
         subprocess.run([sys.executable, *map(str, command)], check=True)
         (folder / "done").touch()
     return Path((folder / "last_checkpoint").read_text())

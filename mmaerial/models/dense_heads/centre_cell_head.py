@@ -188,9 +188,12 @@ class CentreCellHead(BaseDenseHead):
             rows = [0] + [-1] * (self.num_classes - 1)
             state[f"{prefix}classifier.weight"] = weight[rows]
             state[f"{prefix}classifier.bias"] = bias[rows] + bias.new_tensor(rows)
-        for name, ours in self.regressor.state_dict().items():  # an upright head starts with squares of the old length
-            if len(theirs := state.get(f"{prefix}regressor.{name}", ours)) > len(ours):
-                state[f"{prefix}regressor.{name}"] = theirs[[0, 1, 2, 2]]
+        for name, ours in self.regressor.state_dict().items():
+            theirs = state.get(key := f"{prefix}regressor.{name}", ours)
+            if len(theirs) > len(ours):  # an upright head starts with squares of the old length
+                state[key] = theirs[[0, 1, 2, 2]]
+            elif len(theirs) < len(ours):  # and an oriented one with the old centres alone
+                state[key] = torch.cat([theirs[:2].to(ours), ours[2:]])
         super()._load_from_state_dict(state, prefix, *args, **kwargs)
 
     def _assigned(

@@ -1,0 +1,8 @@
+# What `--model darnet-oriented` runs, and how its weights were made from the upright ones.
+_base_ = "darnet-oriented_dota-vehicles.py"
+
+load_from = "mmaerial://darnet"
+optim_wrapper = dict(optimizer=dict(lr=0.002))
+train_cfg = dict(max_iters=2500)
+test_dataloader = dict(dataset=dict(object_length=26, object_metres=4.6))
+weights_terms = "academic use only"
