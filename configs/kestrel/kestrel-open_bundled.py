@@ -4,15 +4,14 @@ _base_ = "kestrel_any-imagery.py"
 _scenes = dict(_base_.train_dataloader.dataset, partial=True)
 _kept = dict(without=__import__("mmaerial").config_path("kestrel/held_out.txt"))
 _names = dict(car="small-vehicle", truck="large-vehicle", bus="large-vehicle", minibus="large-vehicle")
-_often_far = dict(_scenes["crop"], far_zoom=0.35)  # at other scales, bicycles and boats pass for cars
 _made = "work_dirs/kestrel-open_data"
 _sources = [  # with the crops that each gives to a batch
-    (6, dict(_scenes, data_root=f"{_made}/pasted", object_length=None, scale=0.9)),
-    (3, dict(_scenes, data_root="data/drone-cars", rename=_names)),
-    (4, dict(_scenes, data_root="data/thermal-cars", options=_kept, crop=_often_far)),
+    (8, dict(_scenes, data_root=f"{_made}/pasted", object_length=None, scale=0.9)),
+    (4, dict(_scenes, data_root="data/drone-cars", rename=_names)),
+    (4, dict(_scenes, data_root="data/thermal-cars", options=_kept)),
     (1, dict(_scenes, data_root="data/lake-cars")),
-    (4, dict(_scenes, data_root="data/no-vehicles", options=_kept, crop=_often_far, object_length=None, scale=1.4)),
-    (13, dict(_scenes, data_root=f"{_made}/towns", object_length=None, scale=1.4)),
+    (2, dict(_scenes, data_root="data/no-vehicles", options=_kept, object_length=None, scale=1.4)),
+    (12, dict(_scenes, data_root=f"{_made}/towns", object_length=None, scale=1.4)),
     (1, dict(_scenes, data_root=f"{_made}/lookalikes", object_length=None, scale=1.3)),
 ]
 train_dataloader = dict(

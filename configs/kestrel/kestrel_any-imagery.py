@@ -1,7 +1,7 @@
 # Kestrel with its scout, and the augmentation that carries it to other cameras. The bundled models inherit this.
 _base_ = "kestrel_dota-vehicles.py"
 
-model = dict(type="mmaerial.ScoutedDetector", scout=dict(type="mmaerial.Scout", depth=1))
+model = dict(type="mmaerial.ScoutedDetector", scout=dict(type="mmaerial.Scout"))
 train_dataloader = dict(
     dataset=dict(
         crop=dict(size=160, zoom=(0.68, 1.48), stretch=1.2, far_zoom=0.15),

@@ -15,4 +15,4 @@ auto_scale_lr = dict(base_batch_size=20)
 model = dict(scout_only=True)
 custom_hooks = []
 optim_wrapper = dict(optimizer=dict(lr=0.002, weight_decay=0.02))
-train_cfg = dict(max_iters=20000)
+train_cfg = dict(max_iters=6000)

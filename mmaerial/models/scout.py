@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import torch
-from mmdet.models.backbones.resnet import BasicBlock
 from mmengine.model import BaseModule, bias_init_with_prob
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -12,11 +11,9 @@ from mmaerial.models.dense_heads.assignment import covered_cells
 from mmaerial.models.layers import conv_norm
 from mmaerial.registry import MODELS
 from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE
-from mmaerial.tiling.sparse import REACH
 
 _COARSE_ZOOM = 0.55  # below this, objects are too small for the detector
-_OBJECT_WEIGHT, _RIM_WEIGHT, _TINY_WEIGHT = 6.0, 0.5, 0.3
-_LEAST_CORE = 0.2  # in cells, from the centre
+_OBJECT_WEIGHT, _TINY_WEIGHT = 4.0, 0.3
 
 
 @MODELS.register_module()
@@ -27,10 +24,9 @@ class Scout(BaseModule):
 
     Args:
         channels: at the first and at the second stride.
-        depth: residual blocks at the second stride. They start as the identity.
     """
 
-    def __init__(self, channels: Sequence[int] = (32, 64), init_cfg: dict | None = None, depth: int = 0) -> None:
+    def __init__(self, channels: Sequence[int] = (32, 64), init_cfg: dict | None = None) -> None:
         output = {"type": "Normal", "name": "output", "std": 0.01, "bias": bias_init_with_prob(0.05)}
         super().__init__(init_cfg or {"type": "Kaiming", "layer": "Conv2d", "override": output})
         narrow, wide = channels
@@ -40,18 +36,10 @@ class Scout(BaseModule):
             conv_norm(narrow, wide, 3, stride=2),
             conv_norm(wide, wide, 3),
         )
-        self.blocks = nn.Sequential(*(BasicBlock(wide, wide) for _ in range(depth)))
-        for block in self.blocks:
-            nn.init.zeros_(block.norm2.weight)
         self.output = nn.Conv2d(wide, 2, 1)
 
     def forward(self, halved: Tensor) -> Tensor:
-        return self.output(self.blocks(self.layers(halved)))
-
-    def fit_to(self, state: dict, prefix: str) -> None:
-        """Drop the blocks that a checkpoint was trained without."""
-        depth = sum(f"{prefix}blocks.{number}.conv1.weight" in state for number in range(len(self.blocks)))
-        del self.blocks[depth:]
+        return self.output(self.layers(halved))
 
     def loss(
         self, images: Tensor, objects: tuple[Tensor, Tensor], ignored: tuple[Tensor, Tensor], zooms: Tensor
@@ -64,15 +52,13 @@ class Scout(BaseModule):
         """
         presence, tiny = self(F.avg_pool2d(images, SCOUT_REDUCTION)).unbind(1)
         boxes = objects[0] / SCOUT_STRIDE
-        # The fewest cells whose margins hold the whole object: each one more is work for the detector.
-        inset = ((boxes[:, 2:] - boxes[:, :2]) / 2 - _LEAST_CORE).clamp(max=REACH)
+        inset = (boxes[:, 2:] - boxes[:, :2]) / 4
         cores = covered_cells(boxes + torch.cat([inset, -inset], 1), objects[1], presence.shape)
-        rims = covered_cells(boxes, objects[1], presence.shape)
-        is_taught = ~covered_cells(ignored[0] / SCOUT_STRIDE, ignored[1], presence.shape)
-        is_coarse = (zooms < _COARSE_ZOOM)[:, None, None]
-        weights = torch.where(
-            is_coarse, 1, torch.where(cores, _OBJECT_WEIGHT, is_taught * torch.where(rims, _RIM_WEIGHT, 1))
+        rims = covered_cells(
+            torch.cat([boxes, ignored[0] / SCOUT_STRIDE]), torch.cat([objects[1], ignored[1]]), presence.shape
         )
+        is_coarse = (zooms < _COARSE_ZOOM)[:, None, None]
+        weights = torch.where(is_coarse, 1, torch.where(cores, _OBJECT_WEIGHT, (~rims).float()))
         # Crops at a far scale list no objects, so elsewhere in a coarse crop there may well be tiny ones.
         tiny_weights = _TINY_WEIGHT * (cores | ~is_coarse)
         return {

@@ -13,7 +13,7 @@ from mmengine.model import revert_sync_batchnorm
 from mmaerial.datasets.pixel_pipeline import fixed_input_size
 from mmaerial.datasets.scene_dataset import DEFAULT_TILING
 from mmaerial.engine import read_checkpoint
-from mmaerial.models import CentreCellHead, Scout
+from mmaerial.models import CentreCellHead
 from mmaerial.models.layers import DenseWaterfall
 from mmaerial.scenes.tile_detector import ModelSpec
 from mmaerial.utils.errors import InputError, blame
@@ -42,7 +42,7 @@ def load_model(config_path: Path, checkpoint_path: Path) -> tuple[Any, Config, M
     if hasattr(model, "scout") and not any(name.startswith("scout.") for name in state):
         model.scout = None  # trained without one, so it searches everywhere
     for name, block in model.named_modules():
-        if isinstance(block, DenseWaterfall | Scout):
+        if isinstance(block, DenseWaterfall):
             block.fit_to(state, f"{name}.")
     needed = {name: value for name, value in model.state_dict().items() if "num_batches_tracked" not in name}
     for name, value in needed.items():

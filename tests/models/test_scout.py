@@ -23,11 +23,3 @@ def test_it_learns_where_objects_are_and_which_are_too_small():
     (presence, tiny), (coarse_presence, coarse_tiny) = scout(torch.nn.functional.avg_pool2d(images, 2)) > 0
     assert presence[2, 1] and presence.sum() == presence[2, :3].sum() and not tiny.any()
     assert coarse_tiny[4, 4] and not coarse_presence.any()
-
-
-def test_new_blocks_change_nothing_until_they_are_trained():
-    shallow, deep = Scout().eval(), Scout(depth=2).eval()
-    deep.init_weights()
-    deep.load_state_dict(shallow.state_dict(), strict=False)
-    picture = torch.rand(1, 3, 32, 32)
-    assert torch.equal(deep(picture), shallow(picture))

@@ -42,11 +42,3 @@ def test_a_model_carries_the_bands_that_it_was_trained_on(tmp_path):
 def test_a_loaded_head_knows_its_stride(tmp_path):
     finer = 'model["backbone"]["out_indices"] = (0, 2)\nmodel["neck"]["in_channels"] = (16, 32)'
     assert load_model(*untrained(tmp_path, finer)[1:])[0].bbox_head.stride == 4
-
-
-def test_a_scout_that_was_trained_with_fewer_blocks_than_its_config_has_is_unchanged(tmp_path):
-    model, config, checkpoint = untrained(tmp_path, SCOUT)
-    config.write_text(config.read_text() + '\nmodel["scout"]["depth"] = 1\n')
-    picture = torch.rand(1, 3, 32, 32)
-    assert Config.fromfile(config).model.scout.depth == 1
-    assert torch.equal(load_model(config, checkpoint)[0].scout(picture), model.scout(picture))

@@ -13,8 +13,7 @@ from tools.recipe.bundling import bundle
 
 _WORK = Path("work_dirs")
 _FIRST_STAGES = {"kestrel": "kestrel_distilled", "kestrel-open": "kestrel-open_first-round"}
-_ROUNDS = {"kestrel": [36000, 49000], "kestrel-open": [4000, 5000, 12000, 5000, 12000]}  # steps, each after new labels
-_LENIENT_ROUNDS = 2
+_ROUNDS = {"kestrel": [36000, 49000], "kestrel-open": [4000, 5000, 12000]}  # steps, each after new labels
 
 
 def main() -> None:
@@ -38,21 +37,21 @@ def _kestrel(name: str, further: bool, last_steps: int | None) -> Path:
     if further:
         checkpoint, labeller, rounds = WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx", rounds[-1:]
     else:
-        _make_data(name, first, None, strict=False)
+        _make_data(name, first, None, is_last=False)
         checkpoint = _trained(first, first)
         labeller = _exported(first, checkpoint)
 
     for number, steps in enumerate([*rounds[:-1], last_steps or rounds[-1]], 1):
         stage, is_last = f"{name}_round-{number}", number == len(rounds)
-        _make_data(name, stage, labeller, strict=further or number > _LENIENT_ROUNDS)
+        _make_data(name, stage, labeller, is_last)
         checkpoint = _trained(f"{name}_bundled", stage, checkpoint, steps)
         labeller = labeller if is_last else _exported(f"{name}_bundled", checkpoint)
     return _trained(f"{name}_scout", f"{name}_scout", checkpoint)
 
 
-def _make_data(model: str, stage: str, labeller: Path | None, strict: bool) -> None:
+def _make_data(model: str, stage: str, labeller: Path | None, is_last: bool) -> None:
     if not (_WORK / stage).exists():
-        data.make(model, _WORK / f"{model}_data", labeller, strict)
+        data.make(model, _WORK / f"{model}_data", labeller, is_last)
 
 
 def _trained(config: str, stage: str, start: Path | None = None, steps: int | None = None) -> Path:

@@ -16,9 +16,9 @@ from tools.benchmarks.validation import detect, pixels_of
 from tools.recipe.data import CLASSES, DATA, HELD_OUT
 
 _TRIALS = np.arange(25, 66) / 100
+# DOTA must not touch the open model, and infrared alone sets a threshold far too low, so it keeps its export's.
 _HELD_OUT_SOURCES = {
     "kestrel": ("dota-vehicles-more", "thermal-cars"),
-    "kestrel-open": ("thermal-cars",),
     "darnet": ("dota-vehicles-more",),
     "darnet-oriented": ("dota-vehicles-more",),
 }
@@ -33,9 +33,10 @@ def bundle(name: str, checkpoint: Path) -> None:
     torch.save({"meta": meta, "state_dict": state}, target)
     if name in EXPORTED:
         export(config, target, target.with_suffix(".onnx"))
-    meta["score_threshold"] = score = _counting_threshold(Detector(name), _HELD_OUT_SOURCES[name])
+    detector, sources = Detector(name), _HELD_OUT_SOURCES.get(name)
+    meta["score_threshold"] = score = _counting_threshold(detector, sources) if sources else detector.model.spec.score
     torch.save({"meta": meta, "state_dict": state}, target)
-    if name in EXPORTED:
+    if name in EXPORTED and sources:
         export(config, target, target.with_suffix(".onnx"), score=score)
 
 

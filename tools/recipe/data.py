@@ -20,9 +20,9 @@ _LOOKALIKES = 600
 HELD_OUT = config_path("kestrel/held_out.txt")
 
 
-def make(model: str, folder: Path, labeller: Path | None, strict: bool) -> None:
+def make(model: str, folder: Path, labeller: Path | None, is_last: bool) -> None:
     if model == "kestrel-open":
-        make_for_open(folder, labeller, strict)
+        make_for_open(folder, labeller, strict=is_last)
     elif labeller:  # the default model's first stage needs nothing made
         make_for_default(folder, labeller)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,9 @@ from mmaerial.evaluation.matching import Comparison
 from mmaerial.formats import LabelledScene, LabelSet
 from mmaerial.rasters import open_raster
 from mmaerial.scenes import geometry
-from tools.recipe import verifier
 
 _SURE, _DOUBTFUL = 0.5, 0.22  # mean scores. Between them an object is neither taught nor taken for background
 _STRICTLY_DOUBTFUL, _MISSED = 0.36, 0.45
-_VERIFIED_SCORES, _VERIFIER_SHIFTS, _SAMPLE = (0.3, 0.62), (-0.2, 0.09), 4000
 _HOUSING = ("residential", "mobilehome", "buildings")  # in the names of UC Merced's tiles
 _SCALES = (1.2, 1.6)  # for tiles of about 0.3 m
 
@@ -24,48 +21,18 @@ _SCALES = (1.2, 1.6)  # for tiles of about 0.3 m
 def labelled(detector: Detector, images: Sequence[Path], strict: bool = False) -> list[LabelledScene]:
     """Each object's score is its mean over the image turned and mirrored, at two scales, so flukes fall away.
 
-    What is ignored is never unlearnt. So once a model finds most vehicles, ``strict`` leaves less in doubt: it asks
-    the verifier about cars, and takes large vehicles for background in tiles of housing, where nearly all are roofs.
+    What is ignored is never unlearnt. So once a model finds most vehicles, ``strict`` leaves less in doubt, and takes
+    large vehicles for background in tiles of housing, where they are nearly all roofs.
     """
-    results = []
+    scenes = []
     for image in images:
         pixels = pixels_of(image)
-        found = _agreed([_seen(detector, pixels, scale, turn) for turn, scale in enumerate(_SCALES * 2)])
-        is_roof = (found.labels == 1) & any(word in image.stem for word in _HOUSING) & strict
-        results.append(found[(found.scores >= _DOUBTFUL) & ~is_roof])
-    if strict:
-        results = [found[found.scores >= _STRICTLY_DOUBTFUL] for found in _verified(images, results)]
-    return [
-        LabelledScene(image, replace(found, ignored=found.scores < _SURE))
-        for image, found in zip(images, results, strict=True)
-    ]
-
-
-def _verified(images: Sequence[Path], results: list[Detections]) -> list[Detections]:
-    """The verifier learns from a sample of the surest and of the weakest cars, and moves the scores in between."""
-    found, counts = Detections.concatenate(results), list(map(len, results))
-    owners, is_car = np.repeat(np.arange(len(images)), counts), found.labels == 0
-    is_low, is_high = found.scores < _VERIFIED_SCORES[0], found.scores >= _VERIFIED_SCORES[1]
-    is_asked = is_car & ~is_low & ~is_high
-    is_used = is_asked.copy()
-    for is_known in (is_low, is_high):
-        rows = np.flatnonzero(is_car & is_known)
-        # Each tile counts alike, or the sample would be all car park.
-        is_used[rows[np.argsort(np.random.random(len(rows)) * np.bincount(owners[rows])[owners[rows]])[:_SAMPLE]]] = (
-            True
-        )
-
-    opened = lru_cache(1)(pixels_of)
-    chips = (
-        verifier.chip(opened(images[owner]), rect)
-        for owner, rect in zip(owners[is_used], found.rects[is_used], strict=True)
-    )
-    chances = verifier.chances(verifier.features(chips), is_high[is_used], is_low[is_used])
-    scores = found.scores.copy()
-    scores[is_asked] += np.interp(chances[is_asked[is_used]], (0, 1), _VERIFIER_SHIFTS)
-    return [
-        replace(part, scores=new) for part, new in zip(results, np.split(scores, np.cumsum(counts)[:-1]), strict=True)
-    ]
+        views = [_seen(detector, pixels, scale, turn) for turn, scale in enumerate(_SCALES * 2)]
+        found = _agreed(views)
+        is_roof = (found.labels == 1) & any(word in image.stem for word in _HOUSING)
+        found = found[(found.scores >= _STRICTLY_DOUBTFUL) & ~is_roof if strict else found.scores >= _DOUBTFUL]
+        scenes.append(LabelledScene(image, replace(found, ignored=found.scores < _SURE)))
+    return scenes
 
 
 def with_misses_ignored(detector: Detector, labels: LabelSet) -> list[LabelledScene]:

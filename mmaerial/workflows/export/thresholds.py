@@ -19,7 +19,7 @@ from mmaerial.tiling.tiles import Tiling
 
 _SCENES, _SCOUT_TILE = 100, 2048
 _LOST_SHARE = 0.005  # of the true positives, which the scout may hide from the detector
-_MOST_PRESENCE = -1.2  # a logit. New imagery looks less familiar than training scenes, so never ask for more
+_MOST_PRESENCE = -1.8  # a logit. New imagery looks less familiar than training scenes, so never ask for more
 _LEAST_PRESENCE = -5.0  # a scout that needs less than this has not learnt the objects
 
 

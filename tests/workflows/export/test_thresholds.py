@@ -9,7 +9,7 @@ from tests.helpers import as_detections
 
 @pytest.mark.parametrize(
     ("weakest", "threshold"),
-    [(3.0, -1.2), (-2.0, -2.5), (-8.0, None)],
+    [(3.0, -1.8), (-2.0, -2.5), (-8.0, None)],
     ids=["a sure scout keeps a margin", "a doubtful one is asked for less", "a blind one steps aside"],
 )
 def test_the_scout_hides_no_true_positive(weakest, threshold):
