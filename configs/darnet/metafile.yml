@@ -8,6 +8,25 @@ Models:
   - Name: darnet_dota-vehicles
     In Collection: DAR-Net
     Config: configs/darnet/darnet_dota-vehicles.py
+    Weights: mmaerial://darnet
+    Results:
+      - Task: Object Detection
+        Dataset: dota-vehicles
+        Metrics:
+          car AP50: 92.0
+          large-vehicle AP50: 72.8
+          box AP: 47.6
+  - Name: darnet-oriented_dota-vehicles
+    In Collection: DAR-Net
+    Config: configs/darnet/darnet-oriented_dota-vehicles.py
+    Weights: mmaerial://darnet-oriented
+    Results:
+      - Task: Object Detection
+        Dataset: dota-vehicles
+        Metrics:
+          car AP50: 91.5
+          large-vehicle AP50: 73.1
+          box AP: 46.1
   - Name: darnet_vedai-1024-co
     In Collection: DAR-Net
     Config: configs/darnet/darnet_vedai-1024-co.py

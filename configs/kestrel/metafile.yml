@@ -1,3 +1,4 @@
+# Results are those of the exported models, with no scale given: see docs/benchmarks.md.
 Collections:
   - Name: Kestrel
     README: configs/kestrel/README.md
@@ -5,9 +6,39 @@ Models:
   - Name: kestrel_bundled
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_bundled.py
+    Weights: mmaerial://kestrel
+    Results:
+      - Task: Object Detection
+        Dataset: dota-vehicles
+        Metrics:
+          car AP50: 91.6
+          large-vehicle AP50: 71.8
+      - Task: Object Detection
+        Dataset: drone-cars
+        Metrics:
+          car AP50: 96.6
+      - Task: Object Detection
+        Dataset: nwpu-cars
+        Metrics:
+          car AP50: 85.6
   - Name: kestrel-open_bundled
     In Collection: Kestrel
     Config: configs/kestrel/kestrel-open_bundled.py
+    Weights: mmaerial://kestrel-open
+    Results:
+      - Task: Object Detection
+        Dataset: dota-vehicles
+        Metrics:
+          car AP50: 72.2
+          large-vehicle AP50: 24.5
+      - Task: Object Detection
+        Dataset: drone-cars
+        Metrics:
+          car AP50: 91.2
+      - Task: Object Detection
+        Dataset: nwpu-cars
+        Metrics:
+          car AP50: 76.0
   - Name: kestrel_finetune
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_finetune.py

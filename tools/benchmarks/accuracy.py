@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -36,6 +37,9 @@ def run(options: Namespace, scratch: Path) -> None:
         found = sum((detect(detector, pixels_of(image)).scores >= detector.model.spec.score).sum() for image in empty)
         turned = [f"{turn}° {score(detector, ucas, partial(_turned, degrees=turn)).car_ap:.3f}" for turn in _TURNS]
         print(f"\n{name}: {found} false vehicles in {len(empty)} empty tiles; ucas-cars turned by {', '.join(turned)}")
+    for name, data in product(("darnet", "darnet-oriented"), ("drone-cars", "ucas-cars")):
+        result = score(Detector(name), labels_of(options.data, data))
+        print(f"\n{name} on {data}: car AP50 {result.car_ap:.3f}, count {result.counted:.1%}")
 
 
 def _turned(detector: Detector, pixels: np.ndarray, degrees: int) -> Detections:
