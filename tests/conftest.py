@@ -28,6 +28,13 @@ def car_parks():
     return draw_demo_scene(2, 2)
 
 
+@pytest.fixture(scope="module")
+def plot(car_parks):
+    """A corner of that scene, and the cars that lie wholly in it."""
+    picture, cars = car_parks
+    return picture[:540, :640], cars[(cars.boxes[:, 2:] < (640, 540)).all(1)]
+
+
 @pytest.fixture
 def blobs(monkeypatch):
     """Makes the command find bright blobs, exactly and at once, in place of vehicles."""

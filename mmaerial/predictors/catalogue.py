@@ -47,8 +47,9 @@ def find_config(model: PathLike) -> Path:
 
 
 def find_model(model: PathLike | None, weights: PathLike | None) -> ModelFiles:
-    if not weights and (model or "kestrel") in EXPORTED:
-        return ModelFiles(WEIGHTS_ROOT / f"{model or 'kestrel'}.onnx")
+    model = model or "kestrel"
+    if not weights and model in EXPORTED:
+        return ModelFiles(WEIGHTS_ROOT / f"{model}.onnx")
     if not weights and model in BUNDLED:
         model = f"{model}_bundled"
     if weights and not Path(weights).is_file():
@@ -59,7 +60,6 @@ def find_model(model: PathLike | None, weights: PathLike | None) -> ModelFiles:
                 raise InputError(f"{given}: no such file")
             return ModelFiles(Path(given))
 
-    model = model or "kestrel"
     if Path(model).suffix.lower() == ".pth":
         raise InputError(f"{model}: is a checkpoint; give it as the weights, and its config as the model")
     if Path(model).is_dir() and (configs := list(Path(model).glob("*.py"))):

@@ -41,7 +41,7 @@ class OpenVino:
         self._model = reader.convert(reader.load(str(graph) if isinstance(graph, Path) else io.BytesIO(graph)))
         place = ["framework", KEY]
         self.metadata = self._model.get_rt_info(place).astype(str) if self._model.has_rt_info(place) else None
-        # It would split the channels itself, five times as slowly as OpenCV, unless compiled for one shape.
+        # It would split the channels itself, far more slowly than OpenCV, unless compiled for one shape.
         planar = openvino.preprocess.PrePostProcessor(self._model)
         planar.input().tensor().set_layout(openvino.Layout("NCHW"))
         planar.input().model().set_layout(openvino.Layout("NHWC"))

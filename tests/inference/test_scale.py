@@ -14,12 +14,6 @@ def detector():
     return Detector()
 
 
-@pytest.fixture(scope="module")
-def plot(car_parks):
-    picture, cars = car_parks
-    return picture[:540, :640], cars[(cars.boxes[:, 2:] < (640, 540)).all(1)]
-
-
 @pytest.mark.parametrize(
     "transform",
     [

@@ -16,12 +16,6 @@ from tests.training import logged
 pytestmark = pytest.mark.upstream
 
 
-@pytest.fixture(scope="module")
-def plot(car_parks):
-    picture, cars = car_parks
-    return picture[:540, :640], cars[(cars.boxes[:, 2:] < (640, 540)).all(1)]
-
-
 @pytest.mark.parametrize(("name", "oriented"), [("darnet", False), ("darnet-oriented", True)])
 def test_darnet_finds_cars_of_another_size_with_no_training(plot, name, oriented):
     picture, cars = plot
