@@ -6,8 +6,10 @@ from typing import Any
 
 import torch
 from mmdet.models import BBoxHead, RPNHead
+from mmengine.device import get_device
 from mmengine.optim import OptimWrapper
 
+from mmaerial.engine.allocator import keep_freed_memory
 from mmaerial.models import CentreCellHead, Scout
 from mmaerial.registry import OPTIM_WRAPPERS
 
@@ -47,6 +49,13 @@ def _castable_parts(model: torch.nn.Module) -> Iterator[torch.nn.Module]:
         is_layers = name.rpartition(".")[2] in ("backbone", "neck") or isinstance(module, _PLAIN_HEADS)
         if is_layers and not _has_mmcv_operators(module):
             yield module
+
+
+def prepare_for_speed(model: torch.nn.Module) -> None:
+    """Before a loop of many steps. The model may be wrapped for several ranks."""
+    use_channels_last(getattr(model, "module", model))
+    if get_device() == "cpu":
+        keep_freed_memory()
 
 
 def use_channels_last(model: Any) -> None:

@@ -2,14 +2,17 @@
 
 import copy
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from mmengine.device import get_device
 from mmengine.dist import collect_results
 from mmengine.evaluator import Evaluator
 from mmengine.runner import Runner, TestLoop, ValLoop
 
 from mmaerial.datasets.scene_dataset import instance_dicts
+from mmaerial.engine.precision import fast_precision, prepare_for_speed
 from mmaerial.evaluation.scene_metric import SceneMetric
 from mmaerial.evaluation.tile_results import TileResult, merged_scenes
 from mmaerial.formats import LabelledScene
@@ -73,18 +76,31 @@ def _tiled(dataset: dict) -> None:
 
 class _OverTiles:
     evaluator: Evaluator
+    runner: Runner
 
     def __init__(self, runner: Runner, dataloader: Any, evaluator: Any, fp16: bool = False) -> None:
         if isinstance(dataloader, dict):
             dataloader = copy.deepcopy(dataloader)
             _tiled(dataloader["dataset"])
-        super().__init__(runner, dataloader, evaluator, fp16)  # type: ignore[call-arg]
+        # On a CPU, MMEngine's `fp16` would round boxes to bfloat16 as well.
+        self._casts_layers = fp16 and get_device() == "cpu"
+        super().__init__(runner, dataloader, evaluator, fp16 and not self._casts_layers)  # type: ignore[call-arg]
         self.evaluator = _SceneEvaluator(self.evaluator)
+
+    def run(self) -> dict:
+        with ExitStack() as precision:
+            if self._casts_layers:
+                prepare_for_speed(self.runner.model)
+                precision.enter_context(fast_precision(self.runner.model))
+            return super().run()  # type: ignore[misc]
 
 
 @LOOPS.register_module()
 class SceneValLoop(_OverTiles, ValLoop):
-    """Runs a ``SceneDataset`` by tiles, and gives the metrics merged scenes. Other datasets run as in ``ValLoop``."""
+    """Runs a ``SceneDataset`` by tiles, and gives the metrics merged scenes. Other datasets run as in ``ValLoop``.
+
+    With ``fp16``, a CPU that has bfloat16 runs the layers in it, as training and ``mmaerial detect`` do.
+    """
 
 
 @LOOPS.register_module()

@@ -107,6 +107,18 @@ def test_the_stock_loop_scores_tiles_and_whole_scenes_as_ours_does(project, tmp_
     assert metrics_of(project, tmp_path, **changes)["scene/mAP50_area"] > 0.95
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU uses MMEngine's own autocast")
+def test_fp16_on_a_cpu_casts_the_layers_and_not_the_boxes(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("mmaerial.engine.precision.has_fast_bfloat16", lambda _: True)
+    runner, seen = runner_for(project, tmp_path, **{"test_cfg.fp16": True}), set()
+    layer = next(part for part in runner.model.modules() if isinstance(part, torch.nn.Conv2d))
+    layer.register_forward_hook(lambda _, __, maps: seen.add(("layer", maps.dtype)))
+    runner.model.register_forward_hook(lambda _, __, found: seen.add(("score", found[0].pred_instances.scores.dtype)))
+    assert runner.test()["scene/mAP50_area"] > 0.95
+    assert seen == {("layer", torch.bfloat16), ("score", torch.float32)}
+    assert runner.model.extract_feat(torch.zeros(1, 3, 32, 32)) and ("layer", torch.float32) in seen
+
+
 @pytest.mark.parametrize("model", [{"type": "mmaerial.TurnsAndFlips"}, None])
 def test_tta_with_our_model_and_with_the_stock_one(project, tool, model):
     config = Config.fromfile(project)
