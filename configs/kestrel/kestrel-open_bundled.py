@@ -20,6 +20,7 @@ train_dataloader = dict(
     dataset=dict(_delete_=True, type="ConcatDataset", datasets=[s[1] for s in _sources]),
 )
 train_cfg = dict(max_iters=12000)
+even_exposure = True
 weights_terms = "any use, with credit (CC BY-SA)"
 
 _val = dict(data_root="data/drone-cars", rename=_names)

@@ -23,5 +23,6 @@ train_dataloader = dict(
 )
 optim_wrapper = dict(optimizer=dict(lr=0.002))
 train_cfg = dict(max_iters=36000)
+even_exposure = True
 weights_terms = "academic use only"
 auto_scale_lr = dict(base_batch_size=32)

@@ -98,4 +98,5 @@ def _spec(config: Config, meta: dict, checkpoint_path: Path) -> ModelSpec:
         gsd=dataset.get("gsd"),
         bands=tuple(dataset.get("bands") or training.get("bands") or ()) or None,
         terms=config.get("weights_terms", ""),
+        even_exposure=bool(config.get("even_exposure")),
     )

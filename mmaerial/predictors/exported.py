@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from mmaerial.inference.decoding import decode_map
+from mmaerial.inference.exposure import exposed_for
 from mmaerial.predictors.metadata import Metadata
 from mmaerial.predictors.runtimes import fastest_runtime, load_network
-from mmaerial.rasters.raster import halved, padded
+from mmaerial.rasters.raster import filled_out, halved
 from mmaerial.scenes.detections import Detections
-from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, Scout, ScoutMap
+from mmaerial.scenes.tile_detector import Scout, ScoutMap
 from mmaerial.tiling.sparse import Packing
 
 SHAPE_STEP = 64  # each new input shape costs the runtime as much as a tile, so keep them few
@@ -38,7 +39,7 @@ class ExportedDetector:
 
     @property
     def scout(self) -> Scout | None:
-        return self._scout_map if self._scout else None
+        return (lambda picture: self._scout_map(exposed_for(self.spec, picture))) if self._scout else None
 
     def __reduce__(self) -> tuple:
         return type(self), self._arguments
@@ -47,7 +48,7 @@ class ExportedDetector:
         return [self._detect(tile, min_score) for tile in tiles]
 
     def _detect(self, tile: np.ndarray, min_score: float) -> Detections:
-        tile, packing = _filled_out(tile, self._divisor), None
+        tile, packing = filled_out(exposed_for(self.spec, tile), self._divisor), None
         if self._least_presence is not None and tile[..., 0].size > _MOST_DENSE_PIXELS:
             chosen = self._scout_map(halved(tile)).presence >= self._least_presence
             if not chosen.any():
@@ -59,10 +60,4 @@ class ExportedDetector:
 
     def _scout_map(self, picture: np.ndarray) -> ScoutMap:
         assert self._scout
-        rows, columns = (-(-side * SCOUT_REDUCTION // SCOUT_STRIDE) for side in picture.shape[:2])
-        return ScoutMap(*self._scout(_filled_out(picture, _SCOUT_SHAPE_STEP))[:, :rows, :columns])
-
-
-def _filled_out(pixels: np.ndarray, step: int) -> np.ndarray:
-    height, width = (side + -side % step for side in pixels.shape[:2])
-    return padded(pixels, width, height)
+        return ScoutMap.of(self._scout(filled_out(picture, _SCOUT_SHAPE_STEP)), picture)

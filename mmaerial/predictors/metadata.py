@@ -9,7 +9,7 @@ from mmaerial.scenes.tile_detector import ModelSpec
 from mmaerial.utils.errors import InputError, blame
 
 KEY = "mmaerial"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from mmaerial.datasets.pixel_pipeline import fixed_input_size, loaded_image, without_loaders
 from mmaerial.engine.precision import cast_box_heads, fast_precision, use_channels_last
+from mmaerial.inference.exposure import exposed_for
 from mmaerial.models import CentreCellHead
 from mmaerial.predictors.checkpoints import load_model, test_dataset
-from mmaerial.rasters.raster import padded
+from mmaerial.rasters.raster import filled_out
 from mmaerial.scenes.detections import Detections
 from mmaerial.scenes.tile_detector import SCOUT_REDUCTION, SCOUT_STRIDE, ScoutMap
 from mmaerial.structures import as_detections
@@ -52,7 +53,7 @@ class TorchDetector:
         return type(self), self._arguments
 
     def __call__(self, tiles: Sequence[np.ndarray], min_score: float) -> list[Detections]:
-        batch = pseudo_collate([self._packed(tile) for tile in tiles])
+        batch = pseudo_collate([self._packed(exposed_for(self.spec, tile)) for tile in tiles])
         with self._one_at_a_time, torch.no_grad(), fast_precision(self.network):
             if isinstance(head := getattr(self.network, "bbox_head", None), CentreCellHead):
                 head.suppression = replace(head.suppression, score_thr=min_score)
@@ -60,11 +61,10 @@ class TorchDetector:
         return [found[found.scores >= min_score] for found in results]
 
     def _scout_map(self, picture: np.ndarray) -> ScoutMap:
-        rows, columns = (-(-side // _SCOUT_CELL) for side in picture.shape[:2])
-        image = loaded_image(padded(picture, columns * _SCOUT_CELL, rows * _SCOUT_CELL))["img"]
+        image = loaded_image(filled_out(exposed_for(self.spec, picture), _SCOUT_CELL))["img"]
         with self._one_at_a_time, torch.no_grad(), fast_precision(self.network):
             batch = self.network.data_preprocessor({"inputs": [torch.from_numpy(image).permute(2, 0, 1)]})
-            return ScoutMap(*self.network.scout(batch["inputs"])[0, :, :rows, :columns].cpu().numpy())
+            return ScoutMap.of(self.network.scout(batch["inputs"])[0].cpu().numpy(), picture)
 
     def _packed(self, tile: np.ndarray) -> dict:
         return self._pipeline({**loaded_image(tile, self._least_side), "img_id": 0, "img_path": ""})

@@ -92,6 +92,12 @@ def padded(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(BLANK,) * 3)
 
 
+def filled_out(pixels: np.ndarray, step: int) -> np.ndarray:
+    """Padded until its sides are multiples of ``step``."""
+    height, width = (side + -side % step for side in pixels.shape[:2])
+    return padded(pixels, width, height)
+
+
 class MemoryRaster(Raster):
     def __init__(self, patch: Patch, georeference: "Georeference | None" = None) -> None:
         self._patch = patch

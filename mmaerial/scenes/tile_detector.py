@@ -26,6 +26,7 @@ class ModelSpec:
         gsd: the ground sample distance of the scenes that ``scale`` suits.
         bands: the channels that it was trained on, counted from 1, unless they are red, green and blue.
         terms: of the weights, in a few words.
+        even_exposure: dark and flat tiles are brought to ordinary tones before the networks see them.
     """
 
     classes: tuple[str, ...]
@@ -39,6 +40,7 @@ class ModelSpec:
     bands: tuple[int, ...] | None = None
     terms: str = ""
     floor: float = MIN_SCORE
+    even_exposure: bool = False
 
 
 class ScoutMap(NamedTuple):
@@ -46,6 +48,12 @@ class ScoutMap(NamedTuple):
 
     presence: np.ndarray
     tiny: np.ndarray
+
+    @classmethod
+    def of(cls, output: np.ndarray, picture: np.ndarray) -> "ScoutMap":
+        """The cells of a network's ``output`` that lie on the picture, and not on its padding."""
+        rows, columns = (-(-side * SCOUT_REDUCTION // SCOUT_STRIDE) for side in picture.shape[:2])
+        return cls(*output[:, :rows, :columns])
 
 
 Scout = Callable[[np.ndarray], ScoutMap]  # takes RGB at half the detector's scale

@@ -33,6 +33,7 @@ _CHANGES: dict[str, Change] = {
     "gamma 0.5": _gamma(0.5),
     "gamma 2": _gamma(2),
     "haze: 40% of light grey": lambda pixels: cv2.convertScaleAbs(pixels, alpha=0.6, beta=0.4 * 210),
+    "a quarter of the light": lambda pixels: cv2.convertScaleAbs(pixels, alpha=0.25),
     "unsharp mask: 150%, radius 2": lambda pixels: cv2.addWeighted(
         pixels, 2.5, cv2.GaussianBlur(pixels, (0, 0), 2), -1.5, 0
     ),

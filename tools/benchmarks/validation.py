@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from mmaerial import Detections, Detector, UncountableError
 from mmaerial.evaluation.curves import Curve
 from mmaerial.evaluation.matching import compare
 from mmaerial.formats import LabelSet, read_labels
+from mmaerial.rasters import open_raster
 from mmaerial.scenes.tile_detector import MIN_SCORE
 
 SETS = {
@@ -42,7 +42,7 @@ def labels_of(data: Path, name: str) -> LabelSet:
 
 
 def pixels_of(image: Path) -> np.ndarray:
-    return np.asarray(cv2.imread(str(image), cv2.IMREAD_COLOR_RGB))
+    return open_raster(image).read_all().pixels
 
 
 def detect(detector: Detector, pixels: np.ndarray) -> Detections:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import random
 from PIL import Image, ImageDraw, ImageFont
 
-from tools.recipe.model_labels import pixels_of
+from tools.benchmarks.validation import pixels_of
 from tools.recipe.sprites import paint
 
 _SIDE = 320

@@ -9,8 +9,8 @@ import numpy as np
 from mmaerial import Detections, Detector
 from mmaerial.evaluation.matching import Comparison
 from mmaerial.formats import LabelledScene, LabelSet
-from mmaerial.rasters import open_raster
 from mmaerial.scenes import geometry
+from tools.benchmarks.validation import pixels_of
 
 _SURE, _DOUBTFUL = 0.5, 0.22  # mean scores. Between them an object is neither taught nor taken for background
 _STRICTLY_DOUBTFUL, _MISSED = 0.36, 0.45
@@ -44,10 +44,6 @@ def with_misses_ignored(detector: Detector, labels: LabelSet) -> list[LabelledSc
         missed = replace(missed, ignored=np.ones(len(missed), bool))
         scenes.append(replace(scene, objects=Detections.concatenate([scene.objects, missed])))
     return scenes
-
-
-def pixels_of(image: Path) -> np.ndarray:
-    return open_raster(image).read_all().pixels
 
 
 def _seen(detector: Detector, pixels: np.ndarray, scale: float, turn: int) -> Detections:

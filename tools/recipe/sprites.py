@@ -8,7 +8,7 @@ import numpy as np
 from numpy import random
 
 from mmaerial.formats import LabelSet
-from tools.recipe.model_labels import pixels_of
+from tools.benchmarks.validation import pixels_of
 
 _CAR = 96  # a usual car's length in a sprite's pixels
 _LEAST_ELONGATION = 1.9  # an upright label this long lies along its vehicle

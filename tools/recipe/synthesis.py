@@ -13,8 +13,8 @@ from mmaerial import Detections
 from mmaerial.formats import LabelledScene
 from mmaerial.scenes import geometry
 from mmaerial.visualization.drawing import encoded
+from tools.benchmarks.validation import pixels_of
 from tools.recipe import sprites
-from tools.recipe.model_labels import pixels_of
 from tools.recipe.sprites import Sprite
 
 CLASSES = ("small-vehicle", "large-vehicle")
