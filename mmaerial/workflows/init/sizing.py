@@ -7,7 +7,7 @@ import numpy as np
 from mmaerial.formats import LabelSet
 from mmaerial.scenes.detections import Detections
 
-_USUAL_LENGTH = {8: 24, 16: 48}  # network pixels, by the stride of the model's map
+_USUAL_LENGTH = {8: 24, 16: 64}  # network pixels, by the stride of the model's map
 _SHORTEST_SHARE = 0.55  # of that, for the short objects
 _ONE_SCALE_SPREAD = 1.6  # scenes that differ less than this count as taken from one height
 _ELONGATED = 1.4

@@ -40,13 +40,13 @@ def test_sizes_follow_the_objects_and_whole_scenes_are_held_out(cli, frames, mod
     train, val = datasets(config)
     sites = [{scene.image.stem.partition("-")[0] for scene in part.scenes} for part in (train, val)]
     assert (len(train.scenes), len(val.scenes), sites[0] & sites[1]) == (16, 4, set())
-    length = 48 if model == "hfm-rcnn" else 24
+    length = 64 if model == "hfm-rcnn" else 24
     assert train.scales[0] * 100 == pytest.approx(length, rel=0.1)
     assert config.test_dataloader.dataset.tiling.overlap >= length
     steps = [step["type"] for step in config.train_dataloader.dataset.pipeline]
     assert steps and "mmaerial.RandomSensor" not in steps
     if model == "hfm-rcnn":
-        assert all(20 < side < 40 for side in config.model.rpn_head.anchor_generator.scales)
+        assert all(27 < side < 53 for side in config.model.rpn_head.anchor_generator.scales)
     assert Path(f"{model}_set_samples.jpg").exists()
     assert "exists already" in cli("init", frames, "--model", model)[2]
 
