@@ -6,13 +6,12 @@ import numpy as np
 from mmaerial.rasters.raster import BLANK
 from mmaerial.scenes.tile_detector import ModelSpec
 
-_SAMPLE_STEP = 4  # a car then has a dozen samples
-_STRAY_SAMPLES = 4  # fewer than a car's, so that no vehicle is clipped
+_SAMPLE_STEP = 4
 _COLLAR = 4  # levels from black or white, which are more often a scene's margin than ground
 _LEAST_SAMPLES = 64
 _USUAL_RANGE, _MOST_GAIN = 0.7, 4.0
 _USUAL_MEDIAN, _LEAST_GAMMA = 0.33, 0.45
-_WORTHWHILE = 1.15  # a smaller gain, or gamma, changes nothing that is found
+_HARMLESS_GAIN, _HARMLESS_GAMMA = 1.45, 0.87  # training varies contrast by as much
 
 
 def exposed_for(spec: ModelSpec, pixels: np.ndarray) -> np.ndarray:
@@ -24,12 +23,13 @@ def evenly_exposed(pixels: np.ndarray) -> np.ndarray:
     below = _grey_counts(pixels).cumsum()
     if below[-1] < _LEAST_SAMPLES:
         return pixels
-    low, median, high = np.searchsorted(below, [_STRAY_SAMPLES, below[-1] / 2, below[-1] - _STRAY_SAMPLES]) / 255
+    # The extremes, not percentiles: in the scout's picture a lone car has three samples, and must not be clipped.
+    low, median, high = np.searchsorted(below, [1, below[-1] / 2, below[-1]]) / 255
     span = max(high - low, 1 / 255)
     gain = np.clip(_USUAL_RANGE / span, 1, _MOST_GAIN)
     new_low = low * (1 - gain * span) / (1 - span)  # the room below the range keeps its ratio to that above
     gamma = np.clip(np.log(_USUAL_MEDIAN) / np.log(new_low + (median - low) * gain), _LEAST_GAMMA, 1)
-    if max(gain, 1 / gamma) < _WORTHWHILE:
+    if gain < _HARMLESS_GAIN and gamma > _HARMLESS_GAMMA:
         return pixels
     curve = (new_low + (np.linspace(0, 1, 256) - low) * gain).clip(0, 1) ** gamma
     return cv2.LUT(pixels, (255 * curve).round().astype(np.uint8))

@@ -52,6 +52,6 @@ def test_a_margin_does_not_change_what_the_ground_becomes(margin):
 @pytest.mark.parametrize("paint", [(10, 30), (190, 210)])
 def test_a_lone_car_on_flat_ground_is_not_clipped(paint):
     field = ground(100, 110, (1024, 1024))
-    field[500:510, 500:524] = ground(*paint, (10, 24))
-    car = evenly_exposed(field)[500:510, 500:524]
-    assert len(np.unique(car)) >= 19
+    car = np.s_[500:504, 500:512]  # as small as the scout sees it
+    field[car] = ground(*paint, (4, 12))
+    assert len(np.unique(evenly_exposed(field)[car])) == len(np.unique(field[car]))
