@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from mmengine import Config
@@ -56,6 +57,8 @@ def runner_for(config, folder=None, **changes):
     """``changes`` are as for ``--cfg-options``."""
     settings = Config.fromfile(config, format_python_code=False)
     settings.merge_from_dict({"work_dir": str((folder or config.parent) / "work"), "log_level": "ERROR", **changes})
+    # MMEngine shares its scope and its log among runs of one name that start in the same second.
+    settings.experiment_name = uuid4().hex
     return Runner.from_cfg(settings)
 
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import pytest
-from mmengine import Config
-from mmengine.runner import Runner
 
 from mmaerial import Detector
 from mmaerial.scenes.geometry import are_upright
 from tests.helpers import write_yolo_set
+from tests.training import runner_for
 
 STOCK = {
     "mmdet": ("retinanet/retinanet_r50_fpn_1x_coco.py", "bbox_head=dict(num_classes=2, in_channels=32, feat_channels=32, anchor_generator=dict(strides=[8], octave_base_scale=2)), test_cfg=dict(score_thr=0.001, nms_pre=10)"),
@@ -44,9 +43,8 @@ val_dataloader = test_dataloader = dict(
 )
 val_evaluator = test_evaluator = dict(_delete_=True, type="mmaerial.SceneMetric")
 train_cfg = dict(max_epochs=1)
-work_dir, log_level = {str(tmp_path / "work")!r}, "ERROR"
 """)
-    runner = Runner.from_cfg(Config.fromfile(tmp_path / "mine.py"))
+    runner = runner_for(tmp_path / "mine.py")
     runner.train()
     assert "scene/red/AP50_area" in runner.val()
 
