@@ -6,8 +6,7 @@ from pathlib import Path
 from mmengine import Config
 from mmengine.runner import Runner
 
-from mmaerial.engine.allocator import keep_freed_memory
-from mmaerial.engine.precision import use_channels_last
+from mmaerial.engine.precision import prepare_for_speed
 from mmaerial.predictors.catalogue import find_config
 from tools.benchmarks.measure import header, row, warm_seconds
 
@@ -33,7 +32,6 @@ def _measure(name: str, runner: Runner, config: Config) -> None:
         return warm_seconds(lambda: runner.model.train_step(next(batches), optimiser), 7)
 
     plain = step_seconds("OptimWrapper")
-    keep_freed_memory()
-    use_channels_last(runner.model)
+    prepare_for_speed(runner.model)
     tuned, batch = step_seconds(config.optim_wrapper.type), config.train_dataloader.batch_size
     row(name, batch, 1 / tuned, batch / tuned, f"{loading / tuned:.0%}", plain / tuned)
