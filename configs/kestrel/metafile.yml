@@ -11,8 +11,8 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 91.6
-          large-vehicle AP50: 71.8
+          car AP50: 91.8
+          large-vehicle AP50: 72.4
       - Task: Object Detection
         Dataset: drone-cars
         Metrics:
@@ -20,7 +20,7 @@ Models:
       - Task: Object Detection
         Dataset: nwpu-cars
         Metrics:
-          car AP50: 85.6
+          car AP50: 86.1
   - Name: kestrel-open_bundled
     In Collection: Kestrel
     Config: configs/kestrel/kestrel-open_bundled.py
@@ -29,8 +29,8 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 72.2
-          large-vehicle AP50: 24.5
+          car AP50: 79.4
+          large-vehicle AP50: 23.8
       - Task: Object Detection
         Dataset: drone-cars
         Metrics:
@@ -38,7 +38,7 @@ Models:
       - Task: Object Detection
         Dataset: nwpu-cars
         Metrics:
-          car AP50: 76.0
+          car AP50: 76.2
   - Name: kestrel_finetune
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_finetune.py
