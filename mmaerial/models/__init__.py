@@ -1,8 +1,8 @@
 """Registered networks and their parts."""
 
-from mmaerial.models.backbones import VGG16, DARNet, KestrelNet, ZFNet
+from mmaerial.models.backbones import VGG16, DARNet, DINOv2, KestrelNet, ZFNet
 from mmaerial.models.dense_heads import CentreCellHead, ScoredRPNHead
-from mmaerial.models.detectors import DistilledDetector, ScoutedDetector
+from mmaerial.models.detectors import DistilledDetector, ScoutedDetector, TaughtDetector
 from mmaerial.models.hub_weights import HubWeights
 from mmaerial.models.necks import HyperFeatureMap
 from mmaerial.models.overlaps import ChunkedOverlaps
@@ -16,6 +16,7 @@ __all__ = [
     "ChunkedOverlaps",
     "CropPreprocessor",
     "DARNet",
+    "DINOv2",
     "DistilledDetector",
     "HubWeights",
     "HyperFeatureMap",
@@ -23,6 +24,7 @@ __all__ = [
     "ScoredRPNHead",
     "Scout",
     "ScoutedDetector",
+    "TaughtDetector",
     "TurnsAndFlips",
     "ZFNet",
 ]

@@ -14,7 +14,7 @@ class HubWeights:
 
     Args:
         repository: such as ``'timm/vgg16.tv_in1k'``.
-        layers: pairs of one of our layers and its name in the file.
+        layers: pairs of one of our layers and its name in the file, which is empty for the whole network.
     """
 
     def __init__(self, repository: str, layers: Sequence[tuple[str, str]]) -> None:
@@ -30,4 +30,4 @@ class HubWeights:
             for ours, theirs in self.layers:
                 for name, parameter in module.get_submodule(ours).named_parameters():
                     # timm keeps VGG's fully connected layers as convolutions.
-                    parameter.copy_(weights.get_tensor(f"{theirs}.{name}").view(parameter.shape))
+                    parameter.copy_(weights.get_tensor(f"{theirs}.{name}".lstrip(".")).view(parameter.shape))

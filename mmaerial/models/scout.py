@@ -41,27 +41,29 @@ class Scout(BaseModule):
     def forward(self, halved: Tensor) -> Tensor:
         return self.output(self.layers(halved))
 
-    def loss(
-        self, images: Tensor, objects: tuple[Tensor, Tensor], ignored: tuple[Tensor, Tensor], zooms: Tensor
-    ) -> dict[str, Tensor]:
-        """The losses on the detector's batch of ``images``.
+    def loss(self, images: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        """The losses on the detector's batch of ``images``."""
+        logits = self(F.avg_pool2d(images, SCOUT_REDUCTION))
+        losses = F.binary_cross_entropy_with_logits(logits, targets[:, :2], targets[:, 2:], reduction="none")
+        return dict(zip(("loss_scout", "loss_tiny"), losses.mean((0, 2, 3)), strict=True))
+
+    @staticmethod
+    def targets(
+        images: Tensor, objects: tuple[Tensor, Tensor], ignored: tuple[Tensor, Tensor], zooms: Tensor
+    ) -> Tensor:
+        """Four maps for each image: what the two outputs should be, and their weights.
 
         Args:
             objects, ignored: upright boxes ``(N, 4)``, and the place of each one's image in the batch.
             zooms: each image's scale, as a multiple of the right one.
         """
-        presence, tiny = self(F.avg_pool2d(images, SCOUT_REDUCTION)).unbind(1)
-        boxes = objects[0] / SCOUT_STRIDE
+        height, width = (-(-side // SCOUT_STRIDE) for side in images.shape[2:])
+        shape, boxes = (len(images), height, width), objects[0] / SCOUT_STRIDE
         inset = (boxes[:, 2:] - boxes[:, :2]) / 4
-        cores = covered_cells(boxes + torch.cat([inset, -inset], 1), objects[1], presence.shape)
-        rims = covered_cells(
-            torch.cat([boxes, ignored[0] / SCOUT_STRIDE]), torch.cat([objects[1], ignored[1]]), presence.shape
-        )
+        cores = covered_cells(boxes + torch.cat([inset, -inset], 1), objects[1], shape)
+        rims = covered_cells(torch.cat([boxes, ignored[0] / SCOUT_STRIDE]), torch.cat([objects[1], ignored[1]]), shape)
         is_coarse = (zooms < _COARSE_ZOOM)[:, None, None]
         weights = torch.where(is_coarse, 1, torch.where(cores, _OBJECT_WEIGHT, (~rims).float()))
         # Crops at a far scale list no objects, so elsewhere in a coarse crop there may well be tiny ones.
         tiny_weights = _TINY_WEIGHT * (cores | ~is_coarse)
-        return {
-            "loss_scout": F.binary_cross_entropy_with_logits(presence, (cores & ~is_coarse).float(), weights),
-            "loss_tiny": F.binary_cross_entropy_with_logits(tiny, (cores & is_coarse).float(), tiny_weights),
-        }
+        return torch.stack([(cores & ~is_coarse).float(), (cores & is_coarse).float(), weights, tiny_weights], 1)

@@ -17,7 +17,7 @@ def test_it_learns_where_objects_are_and_which_are_too_small():
     optimiser = torch.optim.Adam(scout.parameters(), 0.02)
     for _ in range(150):
         optimiser.zero_grad()
-        sum(scout.loss(images, objects, nothing, torch.tensor([1.0, 0.3])).values()).backward()
+        sum(scout.loss(images, scout.targets(images, objects, nothing, torch.tensor([1.0, 0.3]))).values()).backward()
         optimiser.step()
 
     (presence, tiny), (coarse_presence, coarse_tiny) = scout(torch.nn.functional.avg_pool2d(images, 2)) > 0

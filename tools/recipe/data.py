@@ -16,7 +16,7 @@ from tools.recipe.synthesis import CLASSES
 DATA = Path("data")
 _DRONE_NAMES = {"car": CLASSES[0], "truck": CLASSES[1], "bus": CLASSES[1], "minibus": CLASSES[1]}
 _TOWNS = DATA / "unlabelled/uc-merced"
-_LOOKALIKES = 600
+_PASTED, _LOOKALIKES = 4000, 600
 HELD_OUT = config_path("kestrel/held_out.txt")
 
 
@@ -35,7 +35,7 @@ def make_for_default(folder: Path, labeller: Path) -> None:
     ]
     _write(folder / "dota", [scene for part in dota for scene in model_labels.with_misses_ignored(detector, part)])
     towns = _write(folder / "towns", model_labels.labelled(detector, images_in(_TOWNS)))
-    _write_pasted(folder, 1200, towns, [*dota, _training("drone-cars")], drawn_share=0.15)
+    _write_pasted(folder, _PASTED, towns, [*dota, _training("drone-cars")], drawn_share=0.15)
 
 
 def make_for_open(folder: Path, labeller: Path | None, strict: bool) -> None:
@@ -45,7 +45,7 @@ def make_for_open(folder: Path, labeller: Path | None, strict: bool) -> None:
     if labeller:
         towns = _write(folder / "towns", model_labels.labelled(detector, images_in(_TOWNS), strict))
         sources.append(LabelSet(folder, CLASSES, [scene for scene in towns if "parking" not in scene.image.stem]))
-    _write_pasted(folder, 2000, towns, sources, drawn_share=0.55)
+    _write_pasted(folder, _PASTED, towns, sources, drawn_share=0.55)
 
 
 def _fresh(folder: Path, labeller: Path | None) -> Detector:

@@ -1,4 +1,5 @@
 from mmaerial.models.detectors.distilled import DistilledDetector
 from mmaerial.models.detectors.scouted import ScoutedDetector
+from mmaerial.models.detectors.taught import TaughtDetector
 
-__all__ = ["DistilledDetector", "ScoutedDetector"]
+__all__ = ["DistilledDetector", "ScoutedDetector", "TaughtDetector"]

@@ -34,7 +34,7 @@ class DistilledDetector(SingleStageDetector):
         return {
             **self.bbox_head.loss_by_feat(outputs, instances, metas, ignored),
             "loss_teacher": sum(teachers_losses.values()),
-            "loss_imitation": _imitation_loss(_cells(outputs), _cells(lessons).detach(), self.bbox_head.num_classes),
+            "loss_imitation": imitation_loss(_cells(outputs), _cells(lessons).detach(), self.bbox_head.num_classes),
         }
 
 
@@ -42,10 +42,10 @@ def _cells(levels: list[Tensor]) -> Tensor:
     return torch.cat([level.flatten(2) for level in levels], 2)
 
 
-def _imitation_loss(output: Tensor, lesson: Tensor, class_count: int) -> Tensor:
+def imitation_loss(output: Tensor, lesson: Tensor, class_count: int, box_weight: float = 0.5) -> Tensor:
     """Scores everywhere, and boxes where the teacher sees an object."""
     logits, wanted = output[:, :class_count], lesson[:, :class_count].sigmoid()
     scores = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none") * (logits.sigmoid() - wanted).square()
     weights = wanted.amax(1, keepdim=True).square()
     boxes = weights * (output[:, class_count:] - lesson[:, class_count:]).abs()
-    return (2 * scores.sum() + 0.5 * boxes.sum()) / weights.sum().clamp(min=len(output))
+    return (2 * scores.sum() + box_weight * boxes.sum()) / weights.sum().clamp(min=len(output))

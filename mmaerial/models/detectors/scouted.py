@@ -30,8 +30,11 @@ class ScoutedDetector(SingleStageDetector):
         self.scout = MMDET_MODELS.build(scout)
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list) -> dict[str, Tensor]:
+        scouts_losses = self.scout.loss(batch_inputs, self.scout_targets(batch_inputs, batch_data_samples))
+        return scouts_losses if self.scout_only else {**super().loss(batch_inputs, batch_data_samples), **scouts_losses}
+
+    def scout_targets(self, batch_inputs: Tensor, batch_data_samples: list) -> Tensor:
         device = batch_inputs.device
         objects, ignored = (upright_boxes(batch, device) for batch in unpack_gt_instances(batch_data_samples)[:2])
         zooms = [zoom for sample in batch_data_samples for zoom in sample.get("crop_zooms", [1.0])]
-        scouts_losses = self.scout.loss(batch_inputs, objects, ignored, torch.tensor(zooms, device=device))
-        return scouts_losses if self.scout_only else {**super().loss(batch_inputs, batch_data_samples), **scouts_losses}
+        return self.scout.targets(batch_inputs, objects, ignored, torch.tensor(zooms, device=device))
