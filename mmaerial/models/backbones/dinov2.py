@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from mmaerial.models.layers import conv_norm
 from mmaerial.registry import MODELS
 
-_PATCH, _STRIDE = 14, 8
+_NETWORK, _PATCH, _STRIDE = "vit_small_patch14_dinov2", 14, 8
 
 
 @MODELS.register_module()
@@ -38,10 +38,9 @@ class DINOv2(BaseModule):
 
         super().__init__(init_cfg)
         self.out_indices = list(out_indices)
-        self.transformer: Any = timm.create_model(
-            "vit_small_patch14_dinov2", dynamic_img_size=True, drop_path_rate=drop_path_rate
-        )
-        self.transformer.is_init = True  # or MMEngine would run timm's initialisation after `init_cfg`
+        network: Any = timm.create_model(_NETWORK, dynamic_img_size=True, drop_path_rate=drop_path_rate)
+        network.is_init = True  # or MMEngine would run timm's initialisation after `init_cfg`
+        self.transformer = network
         halvings = [conv_norm(narrow, wide, 4, stride=2) for narrow, wide in pairwise((3, *channels))]
         self.edges = nn.Sequential(*halvings, conv_norm(channels[-1], channels[-1], 3))
 
