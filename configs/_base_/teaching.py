@@ -17,6 +17,7 @@ teacher = dict(
 teacher_optim_wrapper = dict(
     type="mmaerial.AutoPrecisionOptimWrapper",
     optimizer=dict(type="AdamW", lr=0.001, betas=(0.9, 0.99), weight_decay=0.05, fused=True),
+    constructor="mmaerial.LeastRateConstructor",  # which joins like weights into few groups
     paramwise_cfg=dict(custom_keys={"transformer": dict(lr_mult=0.07)}),
     clip_grad=dict(max_norm=5),
 )

@@ -35,13 +35,13 @@ class TaughtDetector(ScoutedDetector):
     def loss(self, batch_inputs: Tensor, batch_data_samples: list) -> dict[str, Tensor]:
         count, class_count = len(batch_inputs), self.bbox_head.num_classes
         scout_targets = self.scout_targets(batch_inputs, batch_data_samples)
-        (taught,) = self.teacher.eval()._forward(batch_inputs)[0]
+        taught = _map_of(self.teacher.eval(), batch_inputs)
         new = Lessons(batch_inputs, taught[:, :class_count], taught[:, class_count:], scout_targets)
         self._buffer.add(new)
         lessons = new.followed_by(self._buffer.draw(self._replays * count))
 
         images = lessons.images.contiguous(memory_format=torch.channels_last)
-        (output,) = self._forward(images)[0]
+        output = _map_of(self, images)
         instances, ignored, metas = unpack_gt_instances(batch_data_samples)
         wanted = torch.cat([lessons.scores, lessons.boxes], 1)
         return {
@@ -49,3 +49,9 @@ class TaughtDetector(ScoutedDetector):
             **self.scout.loss(images, lessons.scout_targets),
             **self.bbox_head.loss_by_feat([output[:count]], instances, metas, ignored),
         }
+
+
+def _map_of(detector: Any, images: Tensor) -> Tensor:
+    """MMDetection's ``_forward`` would skip the head's hooks, which set its precision."""
+    ((output,),) = detector.bbox_head(detector.extract_feat(images))
+    return output
