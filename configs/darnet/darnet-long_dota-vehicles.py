@@ -1,4 +1,4 @@
-# The run that made the bundled `darnet`: three minutes of a GPU.
+# Wider crops, more scenes and more augmentation, for a GPU.
 _base_ = ["darnet_dota-vehicles.py", "../_base_/gpu_parts.py"]
 
 _scenes = dict(

@@ -1,4 +1,4 @@
-# The run that made the bundled `darnet-oriented` from `darnet`.
+# The oriented DAR-Net from the upright one, on a GPU.
 _base_ = "darnet-long_dota-vehicles.py"
 
 model = dict(bbox_head=dict(oriented=True))

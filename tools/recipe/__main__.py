@@ -20,49 +20,55 @@ _ROUNDS = {"kestrel": [36000, 49000], "kestrel-open": [4000, 5000, 12000]}  # st
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.recipe", description=__doc__)
     parser.add_argument("model", choices=BUNDLED)
-    parser.add_argument("--further", action="store_true", help="start from the bundled weights, with new model labels")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--further", action="store_true", help="start from the bundled weights, with new model labels")
+    start.add_argument("--gpu", action="store_true", help="start from them too, in the long stages that need a GPU")
     parser.add_argument("--steps", type=int, help="of the last long stage (default: as for the bundled weights)")
     options = parser.parse_args()
     name = options.model
-    if name in _ROUNDS:
+    if options.gpu:
+        checkpoint = _on_a_gpu(name, options.steps)
+    elif name in _ROUNDS:
         checkpoint = _kestrel(name, options.further, options.steps)
     else:
-        start = _bundled(name)[0] if options.further else None
-        checkpoint = _trained(f"{name}-long", name, start, options.steps)
+        checkpoint = _trained(
+            f"{name}_bundled", name, WEIGHTS_ROOT / f"{name}.pth" if options.further else None, options.steps
+        )
     bundle(name, checkpoint)
 
 
-def _kestrel(name: str, further: bool, steps: int | None) -> Path:
-    checkpoint, labeller = _bundled(name) if further else _first_version(name)
-    _train_teacher(name, labeller)
-    checkpoint = _trained(f"{name}_taught", f"{name}_taught", checkpoint, steps)
+def _kestrel(name: str, further: bool, last_steps: int | None) -> Path:
+    first, rounds = _FIRST_STAGES[name], _ROUNDS[name]
+    if further:
+        checkpoint, labeller, rounds = WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx", rounds[-1:]
+    else:
+        _make_data(name, first, None, is_last=False)
+        checkpoint = _trained(first, first)
+        labeller = _exported(first, checkpoint)
+
+    for number, steps in enumerate([*rounds[:-1], last_steps or rounds[-1]], 1):
+        stage, is_last = f"{name}_round-{number}", number == len(rounds)
+        _make_data(name, stage, labeller, is_last)
+        checkpoint = _trained(f"{name}_bundled", stage, checkpoint, steps)
+        labeller = labeller if is_last else _exported(f"{name}_bundled", checkpoint)
     return _trained(f"{name}_scout", f"{name}_scout", checkpoint)
 
 
-def _bundled(name: str) -> tuple[Path, Path]:
-    return WEIGHTS_ROOT / f"{name}.pth", WEIGHTS_ROOT / f"{name}.onnx"
+def _on_a_gpu(name: str, steps: int | None) -> Path:
+    start = WEIGHTS_ROOT / f"{name}.pth"
+    if name not in _ROUNDS:
+        return _trained(f"{name}-long", f"{name}-long", start, steps)
+    _train_teacher(name)
+    checkpoint = _trained(f"{name}_taught", f"{name}_taught", start, steps)
+    return _trained(f"{name}_scout", f"{name}_taught-scout", checkpoint)
 
 
-def _first_version(name: str) -> tuple[Path, Path]:
-    """A checkpoint that has learnt from labels, its own among them, and its export."""
-    first = _FIRST_STAGES[name]
-    _make_data(name, first, None, is_last=False)
-    checkpoint = _trained(first, first)
-    labeller = _exported(first, checkpoint)
-    for number, steps in enumerate(_ROUNDS[name], 1):
-        stage = f"{name}_round-{number}"
-        _make_data(name, stage, labeller, is_last=number == len(_ROUNDS[name]))
-        checkpoint = _trained(f"{name}_bundled", stage, checkpoint, steps)
-        labeller = _exported(f"{name}_bundled", checkpoint)
-    return checkpoint, labeller
-
-
-def _train_teacher(name: str, labeller: Path) -> None:
+def _train_teacher(name: str) -> None:
     """Leaves the weights where the later configs look for them."""
     if name == "kestrel":
-        _train_teacher("kestrel-open", _bundled("kestrel-open")[1])
+        _train_teacher("kestrel-open")
     stage = f"{name}_teacher"
-    _make_data(name, stage, labeller, is_last=True)
+    _make_data(name, stage, WEIGHTS_ROOT / f"{name}.onnx", is_last=True)
     shutil.copyfile(_trained(stage, stage), _WORK / f"{stage}.pth")
 
 
