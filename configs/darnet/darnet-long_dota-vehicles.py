@@ -1,25 +1,8 @@
-# Wider crops, more scenes and more augmentation, for a GPU.
-_base_ = ["darnet_dota-vehicles.py", "../_base_/gpu_parts.py"]
+# Wider crops in larger batches, for a GPU.
+_base_ = ["darnet-further_dota-vehicles.py", "../_base_/gpu_parts.py"]
 
-_scenes = dict(
-    _base_.train_dataloader.dataset,
-    crop=dict(size=160, zoom=(0.75, 1.35), stretch=1.15),
-    pipeline=[
-        dict(type="LoadImageFromFile"),
-        dict(type="LoadAnnotations"),
-        dict(type="mmaerial.ColourJitter"),
-        dict(type="mmaerial.RandomOptics", sharpen=0.15, noise=0.05, jpeg=0.05),
-        dict(type="mmaerial.PackCropInputs"),
-    ],
-)
-_list = __import__("mmaerial").config_path
-_sources = [
-    dict(_scenes, options=dict(without=_list("kestrel/under_labelled.txt"))),
-    dict(_scenes, options=dict(without=_list("kestrel/held_out.txt")), data_root="data/dota-vehicles-more"),
-]
-train_dataloader = dict(
-    _base_.gpu_loader, batch_size=192, dataset=dict(_delete_=True, type="ConcatDataset", datasets=_sources)
-)
+_wide = [dict(source, crop=dict(source["crop"], size=160)) for source in _base_.train_dataloader.dataset.datasets]
+train_dataloader = dict(_base_.gpu_loader, batch_size=192, dataset=dict(datasets=_wide))
 auto_scale_lr = dict(base_batch_size=192)
 env_cfg = dict(cudnn_benchmark=True)
 optim_wrapper = dict(optimizer=dict(lr=0.006))

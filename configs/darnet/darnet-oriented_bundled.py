@@ -1,4 +1,4 @@
-# What `--model darnet-oriented` runs, and how its weights were made from the upright ones.
+# What `--model darnet-oriented` runs. Its training starts from the upright weights.
 _base_ = "darnet-oriented_dota-vehicles.py"
 
 load_from = "mmaerial://darnet"

@@ -31,10 +31,15 @@ def main() -> None:
     elif name in _ROUNDS:
         checkpoint = _kestrel(name, options.further, options.steps)
     else:
-        checkpoint = _trained(
-            f"{name}_bundled", name, WEIGHTS_ROOT / f"{name}.pth" if options.further else None, options.steps
-        )
+        checkpoint = _darnet(name, options.further, options.steps)
     bundle(name, checkpoint)
+
+
+def _darnet(name: str, further: bool, steps: int | None) -> Path:
+    start = WEIGHTS_ROOT / f"{name}.pth" if further else None
+    if name == "darnet" and not further:  # the oriented one's config names its start
+        start = _trained(name, name)
+    return _trained(f"{name}-further", f"{name}-further", start, steps)
 
 
 def _kestrel(name: str, further: bool, last_steps: int | None) -> Path:
