@@ -13,9 +13,9 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 92.0
-          large-vehicle AP50: 72.8
-          box AP: 47.6
+          car AP50: 92.7
+          large-vehicle AP50: 76.0
+          box AP: 50.2
   - Name: darnet-oriented_dota-vehicles
     In Collection: DAR-Net
     Config: configs/darnet/darnet-oriented_dota-vehicles.py
@@ -24,9 +24,9 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 91.5
-          large-vehicle AP50: 73.1
-          box AP: 46.1
+          car AP50: 92.0
+          large-vehicle AP50: 75.1
+          box AP: 48.8
   - Name: darnet_vedai-1024-co
     In Collection: DAR-Net
     Config: configs/darnet/darnet_vedai-1024-co.py
