@@ -15,6 +15,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from mmaerial.geo.cameras import Camera, rotation_about
 from mmaerial.geo.local_plane import LocalPlane
+from mmaerial.utils.pillow_limit import any_size
 
 Tags = Mapping[Any, Any]  # EXIF's by number, XMP's by name without the namespace
 
@@ -74,7 +75,7 @@ def read_photo_tags(path: Path, size: tuple[int, int]) -> PhotoTags:
 def _read(path: Path) -> tuple[Tags, Tags]:
     tags: dict[Any, Any] = {}
     gps: Tags = {}
-    damage = (OSError, SyntaxError, ValueError, TypeError, RecursionError, struct.error, Image.DecompressionBombError)
+    damage = (OSError, SyntaxError, ValueError, TypeError, RecursionError, struct.error)
     with suppress(*damage), warnings.catch_warnings(action="ignore"), _opened(path) as image:
         exif = Image.Image.getexif(image)  # a PNG's own method decodes the picture to look behind it
         tags |= {**exif, **exif.get_ifd(IFD.Exif)}
@@ -83,9 +84,10 @@ def _read(path: Path) -> tuple[Tags, Tags]:
     return tags, gps
 
 
+@any_size()
 def _opened(path: Path) -> Image.Image:
     try:
-        return JpegImageFile(path)  # Image.open would refuse the largest photos
+        return JpegImageFile(path)
     except SyntaxError:
         return Image.open(path, formats=("PNG", "TIFF", "WEBP"))
 

@@ -19,6 +19,7 @@ from mmaerial.rasters.raster import MemoryRaster, Patch, Raster, reduced_side
 from mmaerial.rasters.sizes import check_size
 from mmaerial.utils import limits
 from mmaerial.utils.errors import InputError, blame
+from mmaerial.utils.pillow_limit import any_size
 
 _END_OF_IMAGE = b"\xff\xd9"
 _LOST_PIXELS = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST|two SOI", re.IGNORECASE)
@@ -39,7 +40,8 @@ def header_of(path: Path) -> Header | None:
         return None
     try:
         with path.open("rb") as file:
-            image = JpegImageFile(file)  # Image.open would refuse the large photos that we exist for
+            with any_size():
+                image = JpegImageFile(file)
             scan_start = file.tell()
             header = Header(*image.size, orientation_of_image(image), scan_start)
     except (OSError, SyntaxError):
@@ -103,7 +105,8 @@ def _decode(path: Path, header: Header, step: int) -> np.ndarray:
         if _means_damage(str(complaint), content, header.scan_start):
             raise InputError(f"{path}: is truncated or damaged ({complaint})") from complaint
     # A quirk of the encoder, which viewers overlook.
-    image = JpegImageFile(io.BytesIO(content))
+    with any_size():
+        image = JpegImageFile(io.BytesIO(content))
     image.draft("RGB", (reduced_side(header.width, step), reduced_side(header.height, step)))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from mmaerial.rasters.raster import Patch, Window
+from mmaerial.utils.pillow_limit import any_size
 
 UPRIGHT = 1
 _ORIENTATION_TAG = 274
@@ -63,7 +64,8 @@ def orientation_of_file(path: Path, xmp: str = "") -> int:
         elif start.startswith(b"\xff\xd8"):
             from PIL.JpegImagePlugin import JpegImageFile
 
-            bare.info |= JpegImageFile(file).info
+            with any_size():
+                bare.info |= JpegImageFile(file).info
         elif start[8:] == b"WEBP":
             bare.info |= _webp_metadata(file)
         elif start[4:8] == b"jP  ":
