@@ -87,7 +87,7 @@ def _read(path: Path) -> tuple[Tags, Tags]:
 @any_size()
 def _opened(path: Path) -> Image.Image:
     try:
-        return JpegImageFile(path)
+        return JpegImageFile(path)  # on Pillow 10, Image.open refuses one whose multi-picture index is damaged
     except SyntaxError:
         return Image.open(path, formats=("PNG", "TIFF", "WEBP"))
 
