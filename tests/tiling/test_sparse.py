@@ -12,21 +12,22 @@ def network(picture):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_chosen_cells_get_the_map_that_dense_inference_gives(seed):
+def test_all_chosen_cells_report_and_every_report_is_that_of_dense_inference(seed):
     random = np.random.default_rng(seed)
     rows, columns = random.integers(10, 17, 2) * 4
     tile = random.integers(0, 256, (rows * 16, columns * 16, 3), np.uint8)
     chosen = np.zeros((rows, columns), bool)
-    for y, x in random.integers(2, (rows - 5, columns - 5), (random.integers(1, 6), 2)):
-        chosen[y : y + random.integers(1, 4), x : x + random.integers(1, 4)] = True
+    for y, x in random.integers(0, (rows, columns), (random.integers(1, 40), 2)):
+        chosen[y : y + random.integers(1, 5), x : x + random.integers(1, 5)] = True
 
     packing = Packing.of(chosen)
     picture = packing.picture(tile)
     sparse, cells = packing.unpacked(network(picture)), chosen.repeat(2, 0).repeat(2, 1)
+    reported = sparse[0] > -10
     assert picture.size < tile.size
-    assert sparse[:, cells] == pytest.approx(network(tile)[:, cells], abs=1e-3)
-    far = ~cv2.dilate(cells.view(np.uint8), np.ones((9, 9), np.uint8)).view(bool)
-    assert (sparse[:, far] < -10).all()
+    assert reported[cells].all() and reported.sum() < 3 * cells.sum()
+    inner = np.pad(reported[1:-1, 1:-1], 1)  # past the tile's edge there is no context to keep
+    assert sparse[:, inner] == pytest.approx(network(tile)[:, inner], abs=1e-3)
 
 
 def test_a_tile_that_is_all_car_park_is_left_whole():

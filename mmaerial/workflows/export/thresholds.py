@@ -14,7 +14,6 @@ from mmaerial.predictors.exported import ExportedDetector
 from mmaerial.rasters import open_raster
 from mmaerial.rasters.raster import Raster
 from mmaerial.scenes.tile_detector import MIN_SCORE, SCOUT_REDUCTION, SCOUT_STRIDE, Scout
-from mmaerial.tiling.sparse import REACH
 from mmaerial.tiling.tiles import Tiling
 
 _SCENES, _SCOUT_TILE = 100, 2048
@@ -61,7 +60,7 @@ class Trials:
 
 
 def _presences(scout: Scout, raster: Raster, scale: float, centres: np.ndarray) -> np.ndarray:
-    """The highest logit among the cells from which each centre would be searched."""
+    """The highest logit among the four cells nearest to each centre, any of which can report its object."""
     tiling = Tiling(raster.width, raster.height, _SCOUT_TILE, SCOUT_STRIDE, scale / SCOUT_REDUCTION)
     presences = np.full(len(centres), -np.inf)
     for tile in range(len(tiling.grid)):
@@ -70,7 +69,9 @@ def _presences(scout: Scout, raster: Raster, scale: float, centres: np.ndarray) 
         inside = ((offsets >= 0) & (offsets < np.multiply(window[2:], tiling.step))).all(1)
         if inside.any():
             presence = scout(tiling.resized(tile, tiling.read(raster, tile).pixels)).presence
-            presence = cv2.dilate(np.ascontiguousarray(presence), np.ones((2 * REACH + 1,) * 2, np.uint8))
-            x, y = np.minimum(offsets[inside] * scale // SCOUT_STRIDE, np.subtract(presence.shape[::-1], 1)).T
+            presence = cv2.dilate(
+                np.ascontiguousarray(presence), np.ones((2, 2), np.uint8)
+            )  # with those left and above
+            x, y = np.minimum(np.round(offsets[inside] * scale / SCOUT_STRIDE), np.subtract(presence.shape[::-1], 1)).T
             presences[inside] = np.maximum(presences[inside], presence[y.astype(int), x.astype(int)])
     return np.where(np.isinf(presences), np.inf, presences)  # a centre past the image's edge asks nothing
