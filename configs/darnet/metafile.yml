@@ -13,9 +13,9 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 92.7
-          large-vehicle AP50: 76.0
-          box AP: 50.2
+          car AP50: 92.8
+          large-vehicle AP50: 73.8
+          box AP: 48.5
   - Name: darnet-oriented_dota-vehicles
     In Collection: DAR-Net
     Config: configs/darnet/darnet-oriented_dota-vehicles.py

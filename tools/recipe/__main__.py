@@ -38,7 +38,8 @@ def main() -> None:
 def _darnet(name: str, further: bool, steps: int | None) -> Path:
     start = WEIGHTS_ROOT / f"{name}.pth" if further else None
     if name == "darnet" and not further:  # the oriented one's config names its start
-        start = _trained(name, name)
+        start = _trained("darnet-further", "darnet-further", _trained(name, name))
+        return _trained("darnet-last", "darnet-last", start, steps)
     return _trained(f"{name}-further", f"{name}-further", start, steps)
 
 
