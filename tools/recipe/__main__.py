@@ -14,7 +14,10 @@ from tools.recipe.bundling import bundle
 
 _WORK = Path("work_dirs")
 _FIRST_STAGES = {"kestrel": "kestrel_distilled", "kestrel-open": "kestrel-open_first-round"}
-_ROUNDS = {"kestrel": [36000, 49000], "kestrel-open": [4000, 5000, 12000]}  # steps, each after new labels
+_ROUNDS = {  # configs and steps, each after new labels
+    "kestrel": [("bundled", 36000), ("bundled", 49000)],
+    "kestrel-open": [("bundled", 4000), ("bundled", 5000), ("bundled", 12000), ("last-round", 6000)],
+}
 
 
 def main() -> None:
@@ -52,10 +55,10 @@ def _kestrel(name: str, further: bool, last_steps: int | None) -> Path:
         checkpoint = _trained(first, first)
         labeller = _exported(first, checkpoint)
 
-    for number, steps in enumerate([*rounds[:-1], last_steps or rounds[-1]], 1):
+    for number, (config, steps) in enumerate(rounds, 1):
         stage, is_last = f"{name}_round-{number}", number == len(rounds)
         _make_data(name, stage, labeller, is_last)
-        checkpoint = _trained(f"{name}_bundled", stage, checkpoint, steps)
+        checkpoint = _trained(f"{name}_{config}", stage, checkpoint, (last_steps or steps) if is_last else steps)
         labeller = labeller if is_last else _exported(f"{name}_bundled", checkpoint)
     return _trained(f"{name}_scout", f"{name}_scout", checkpoint)
 
