@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mmaerial.detector import Detector
     from mmaerial.scenes.detections import Detections
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["WEIGHTS_ROOT", "Detections", "Detector", "InputError", "UncountableError", "config_path"]
 
 # Imported on first use, so that `mmaerial --help` and config files do not wait for numpy.

@@ -11,8 +11,8 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 91.8
-          large-vehicle AP50: 72.4
+          car AP50: 91.7
+          large-vehicle AP50: 72.3
       - Task: Object Detection
         Dataset: drone-cars
         Metrics:
@@ -20,7 +20,7 @@ Models:
       - Task: Object Detection
         Dataset: nwpu-cars
         Metrics:
-          car AP50: 86.1
+          car AP50: 85.9
   - Name: kestrel-open_bundled
     In Collection: Kestrel
     Config: configs/kestrel/kestrel-open_bundled.py
@@ -29,16 +29,16 @@ Models:
       - Task: Object Detection
         Dataset: dota-vehicles
         Metrics:
-          car AP50: 79.4
-          large-vehicle AP50: 23.8
+          car AP50: 78.2
+          large-vehicle AP50: 42.1
       - Task: Object Detection
         Dataset: drone-cars
         Metrics:
-          car AP50: 91.2
+          car AP50: 91.0
       - Task: Object Detection
         Dataset: nwpu-cars
         Metrics:
-          car AP50: 76.2
+          car AP50: 70.3
   - Name: kestrel_finetune
     In Collection: Kestrel
     Config: configs/kestrel/kestrel_finetune.py
