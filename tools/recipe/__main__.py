@@ -39,10 +39,10 @@ def main() -> None:
 
 
 def _darnet(name: str, further: bool, steps: int | None) -> Path:
-    start = WEIGHTS_ROOT / f"{name}.pth" if further else None
-    if name == "darnet" and not further:  # the oriented one's config names its start
-        start = _trained("darnet-further", "darnet-further", _trained(name, name))
-        return _trained("darnet-last", "darnet-last", start, steps)
+    if name == "darnet" and not further:
+        second = _trained("darnet-further", "darnet-further", _trained(name, name))
+        return _trained("darnet-last", "darnet-last", second, steps)
+    start = WEIGHTS_ROOT / f"{name}.pth" if further else None  # the oriented one's config names its start
     return _trained(f"{name}-further", f"{name}-further", start, steps)
 
 

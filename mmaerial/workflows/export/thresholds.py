@@ -69,9 +69,8 @@ def _presences(scout: Scout, raster: Raster, scale: float, centres: np.ndarray) 
         inside = ((offsets >= 0) & (offsets < np.multiply(window[2:], tiling.step))).all(1)
         if inside.any():
             presence = scout(tiling.resized(tile, tiling.read(raster, tile).pixels)).presence
-            presence = cv2.dilate(
-                np.ascontiguousarray(presence), np.ones((2, 2), np.uint8)
-            )  # with those left and above
+            # Each cell takes in those left and above, so it stands for the four around its top left corner.
+            presence = cv2.dilate(np.ascontiguousarray(presence), np.ones((2, 2), np.uint8))
             x, y = np.minimum(np.round(offsets[inside] * scale / SCOUT_STRIDE), np.subtract(presence.shape[::-1], 1)).T
             presences[inside] = np.maximum(presences[inside], presence[y.astype(int), x.astype(int)])
     return np.where(np.isinf(presences), np.inf, presences)  # a centre past the image's edge asks nothing
